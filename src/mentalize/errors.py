@@ -1,0 +1,52 @@
+"""The one error that bad input raises."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
+from itertools import islice
+
+Field = tuple[str | int, ...]
+
+
+class InputError(ValueError):
+    """Input that cannot be used, with the file, the place and the cause.
+
+    Code that finds a fault often knows only the cause. Its callers add the place as the error
+    passes through them, with `inside`.
+    """
+
+    def __init__(
+        self, cause: str, *field: str | int, file: object = None, line: int | None = None
+    ) -> None:
+        super().__init__(cause)
+        self.cause = cause
+        self.field: Field = field
+        self.file = file
+        self.line = line
+
+    def __str__(self) -> str:
+        field = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in self.field)
+        parts = [self.file, self.line and f"line {self.line}", field.removeprefix(".")]
+        place = ", ".join(str(part) for part in parts if part)
+        return f"{place}: {self.cause}" if place else self.cause
+
+
+@contextmanager
+def inside(*field: str | int, file: object = None) -> Iterator[None]:
+    """Place any `InputError` of the block under `field`, in `file`, unless it has a file."""
+    try:
+        yield
+    except InputError as error:
+        if error.file is None:
+            error.field = (*field, *error.field)
+            error.file = file
+        raise
+
+
+def unknown(kind: str, name: object, known: Iterable[str]) -> str:
+    """The cause for a name that is not among `known`, with the likeliest fix."""
+    spellings = {option.casefold(): option for option in known}
+    if close := get_close_matches(str(name).casefold(), spellings, n=1):
+        return f"unknown {kind} {name!r}; did you mean {spellings[close[0]]!r}?"
+    options = ", ".join(islice(spellings.values(), 20)) + (", …" if len(spellings) > 20 else "")
+    return f"unknown {kind} {name!r}; " + (f"choose from {options}" if options else "there is none")

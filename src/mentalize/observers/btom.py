@@ -1,0 +1,93 @@
+"""Bayesian Theory of Mind: the agent of Baker, Saxe & Tenenbaum (2011), as the filter sees it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from mentalize.arrays import Floats, Ints
+from mentalize.limits import count, require_memory
+from mentalize.observers import filter
+from mentalize.observers.filter import Policy
+from mentalize.observers.hypotheses import Hypotheses
+from mentalize.observers.trellis import ENDED, Dynamics, Trellis, unroll
+from mentalize.planning.choice import log_policy
+from mentalize.planning.search import SHRINK, SearchPlan
+from mentalize.worlds.spots import ACTIONS, SpotWorld
+
+_BLOCK_BYTES = 64_000_000
+
+
+@dataclass(frozen=True)
+class Choice:
+    """How an agent turns values into actions. No plan depends on it."""
+
+    rationality: float  # β
+    lapse: float  # λ
+
+
+class BeliefAgent:
+    """A world, the hypotheses about an agent in it, and the plans that follow from them."""
+
+    def __init__(self, world: SpotWorld, hypotheses: Hypotheses, plan: SearchPlan) -> None:
+        self.world, self.hypotheses, self.plan = world, hypotheses, plan
+        self._dynamics: dict[int, Dynamics] = {}
+
+    def dynamics(self, true_world: int) -> Dynamics:
+        if true_world not in self._dynamics:
+            transitions = self.world.transitions(true_world)
+            _, position = self.world.split(np.arange(transitions.n_states))
+            shows = np.where(position == self.world.eaten, ENDED, position)
+            self._dynamics[true_world] = Dynamics(transitions, shows)
+        return self._dynamics[true_world]
+
+    def trellis(self, true_world: int, seen: Ints) -> Trellis:
+        """The trellis for places that were `seen`, the first one included."""
+        start = self.world.first_look(true_world, seen[0])
+        return unroll(self.dynamics(true_world), *start, seen[1:])
+
+    def action_values(self, states: Ints, beliefs: slice) -> tuple[Ints, Floats]:
+        """Q as [row, action, desire], after the row for each [initial belief, state]."""
+        known, place = self.world.split(states)
+        pairs = self.plan.held_of[known, beliefs].T * self.world.eaten + place
+        distinct, rows = np.unique(pairs, return_inverse=True)
+        q = self.plan.action_values(*np.divmod(distinct, self.world.eaten))
+        return np.ascontiguousarray(rows.reshape(pairs.shape)), q
+
+
+class Watcher:
+    """Scores some trellises under an agent's hypotheses, sharing the work on common states."""
+
+    def __init__(self, agent: BeliefAgent, trellises: Sequence[Trellis]) -> None:
+        self.agent, self.trellises = agent, trellises
+        states = np.unique(np.concatenate([trellis.state for trellis in trellises]))
+        self._states = states[agent.world.split(states)[1] != agent.world.eaten]
+        self._shape = len(agent.hypotheses.beliefs), len(agent.hypotheses.rewards)
+        per_belief = 8 * len(self._states) * len(ACTIONS) * self._shape[1]
+        require_memory(
+            2 * per_belief + 8 * len(trellises) * self._shape[0] * self._shape[1],
+            f"scoring {count(len(trellises))} paths through {count(len(self._states))} states "
+            f"under {count(self._shape[0] * self._shape[1])} hypotheses",
+            SHRINK,
+        )
+        self._block = max(1, _BLOCK_BYTES // per_belief)
+        self._last: tuple[slice, Ints, Floats] | None = None
+
+    def policies(self, choice: Choice) -> Iterator[tuple[slice, Policy]]:
+        """The policy, for one block of initial beliefs at a time, to keep it small."""
+        for begin in range(0, self._shape[0], self._block):
+            beliefs = slice(begin, begin + self._block)
+            # Most studies fit in one block, whose values then serve every β.
+            last = self._last
+            if last is None or last[0] != beliefs:
+                last = self._last = (beliefs, *self.agent.action_values(self._states, beliefs))
+            _, rows, q = last
+            yield beliefs, Policy(self._states, rows, log_policy(q, choice.rationality, choice.lapse))
+
+    def log_likelihoods(self, choice: Choice) -> list[Floats]:
+        """log P(path | initial belief, desire) for each trellis, as [belief, desire]."""
+        results = [np.empty(self._shape) for _ in self.trellises]
+        for beliefs, policy in self.policies(choice):
+            for trellis, result in zip(self.trellises, results, strict=True):
+                result[beliefs] = filter.log_likelihood(trellis, policy)
+        return results

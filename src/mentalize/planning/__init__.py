@@ -1,0 +1,1 @@
+"""Sparse tables, and planners that solve them for many hypotheses at once."""

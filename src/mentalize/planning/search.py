@@ -1,0 +1,121 @@
+"""The POMDP of an agent that searches for something to eat, and its two planners.
+
+The agent moves between places, sees what stands on spots, and ends the episode by eating. Both
+planners keep values at a finite list of beliefs, the nodes. They differ in which beliefs those are:
+`exact` has every belief that the agent can reach, and `grid` interpolates on a regular grid.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from mentalize.arrays import Floats, Ints
+from mentalize.errors import InputError
+from mentalize.limits import count, require_memory
+from mentalize.planning import search_kernels, simplex
+from mentalize.planning.knowledge import Knowledge, cut_down
+from mentalize.planning.search_kernels import Costs, Layout, Nodes
+
+Planner = Literal["exact", "grid"]
+
+SHRINK = "Use fewer worlds, objects or `rewards`, a lower `belief_resolution` or a smaller map"
+
+_VALUES_PER_CALL = 5_000_000  # Python hears Ctrl-C only between kernel calls
+
+
+@dataclass(frozen=True, eq=False)
+class SearchPlan:
+    """Optimal values for every pair of an initial belief and a reward vector."""
+
+    layout: Layout
+    knowledge: Knowledge
+    costs: Costs
+    nodes: Nodes
+    rewards: Floats  # [object, desire]
+    values: Floats  # [node, place, desire], once the agent has looked from there
+    held: Floats  # [held belief, world]: every belief that the agent may come to hold
+    held_of: Ints  # [set of worlds, initial belief]
+    corners: Ints  # [held belief, corner]: the nodes of which it is a mixture
+    weights: Floats  # [held belief, corner]
+    converged: bool
+
+    def action_values(self, held: Ints, places: Ints) -> Floats:
+        """Q as [pair, action, desire] for pairs of a held belief and a place.
+
+        The actions are the layout's moves, then stay, then eat.
+        """
+        q = np.zeros((len(held), self.layout.successor.shape[1] + 2, self.rewards.shape[1]))
+        problem = (self.layout, self.knowledge, self.costs, self.nodes, self.rewards, self.values)
+        search_kernels.look_ahead(*problem, self.corners[held], self.weights[held], places, q)
+        if self.costs.discount == 1 and q.max(axis=1).min() < search_kernels.HOPELESS:
+            raise InputError(
+                "with `discount` 1 and a `stay_cost`, an agent that may never find anything to "
+                "eat expects to pay for ever, so no action is better than another. Lower the "
+                "discount, make staying free, or put an object within reach in every world",
+                "parameters",
+            )
+        return q
+
+
+def require_room(n_beliefs: int, n_desires: int, n_places: int, n_worlds: int) -> None:
+    """Refuse values for so many beliefs if they would pass the memory budget."""
+    require_memory(
+        8 * n_beliefs * (n_desires * n_places + 4 * n_worlds),
+        f"planning for {count(n_beliefs)} beliefs × {count(n_desires)} reward vectors "
+        f"({count(n_beliefs * n_desires)} hypotheses) on {count(n_places)} cells",
+        SHRINK,
+    )
+
+
+def plan_search(
+    layout: Layout,
+    knowledge: Knowledge,
+    costs: Costs,
+    beliefs: Floats,
+    rewards: Floats,
+    planner: Planner,
+    resolution: int,
+) -> SearchPlan:
+    """Plan for each of `beliefs` [belief, world] with each of `rewards` [desire, object]."""
+    n_places, (n_sets, n_worlds) = len(layout.spot), knowledge.members.shape
+    held, held_of = _cut_down(beliefs, knowledge)
+    if planner == "exact":
+        require_room(len(held), len(rewards), n_places + n_sets // len(rewards), n_worlds)
+        corners, weights = np.arange(len(held))[:, None], np.ones((len(held), 1))
+        _, example = np.unique(held_of, return_index=True)
+        points, (known, origin) = held, np.divmod(example, len(beliefs))
+        becomes, next_corners, next_weights = held_of, corners, weights
+    else:
+        require_room(simplex.grid_size(n_worlds, resolution), len(rewards), n_places, n_worlds)
+        corners, weights = simplex.interpolate(held, resolution)
+        points = simplex.grid_counts(n_worlds, resolution) / resolution
+        known, origin = np.zeros(len(points), dtype=np.int64), np.arange(len(points))
+        following, becomes = _cut_down(points, knowledge)
+        next_corners, next_weights = simplex.interpolate(following, resolution)
+    mass = points @ knowledge.members.T
+    nodes = Nodes(points, known, origin, mass, becomes, next_corners, next_weights)
+
+    by_object = np.ascontiguousarray(rewards.T, dtype=float)
+    values = np.empty((len(points), n_places, len(rewards)))
+    # Learning only ever rules worlds out, so a node depends on none with as many worlds left.
+    order = np.argsort(np.count_nonzero(points, axis=1), kind="stable")
+    tolerance = 1e-14 * (np.abs(rewards).max() + costs.move + costs.stay)
+    converged = True
+    for batch in np.array_split(order, min(len(order), 1 + values.size // _VALUES_PER_CALL)):
+        converged &= search_kernels.solve(
+            layout, knowledge, costs, nodes, by_object, values, batch, tolerance
+        )
+    return SearchPlan(
+        layout, knowledge, costs, nodes, by_object, values, held, held_of, corners, weights, converged
+    )
+
+
+def _cut_down(beliefs: Floats, knowledge: Knowledge) -> tuple[Floats, Ints]:
+    n_sets = len(knowledge.members)
+    require_memory(
+        40 * n_sets * beliefs.size,
+        f"{count(len(beliefs))} beliefs in each of {count(n_sets)} states of knowledge",
+        SHRINK,
+    )
+    return cut_down(beliefs, knowledge.members)

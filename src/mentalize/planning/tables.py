@@ -1,0 +1,54 @@
+"""Sparse transition tables."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from mentalize.arrays import Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Transitions:
+    """P(next state | state, action), as compressed rows.
+
+    Row `state * n_actions + action` is `target[first[row]:first[row + 1]]`, with `probability`
+    beside it. An empty row is an action that is not open in that state.
+    """
+
+    n_actions: int
+    first: Ints
+    target: Ints
+    probability: Floats
+
+    @classmethod
+    def from_entries(
+        cls, n_states: int, n_actions: int, row: Ints, target: Ints, probability: Floats
+    ) -> Self:
+        """The table with these entries, in any order. Those of probability 0 are dropped."""
+        kept = np.flatnonzero(probability > 0)
+        kept = kept[np.argsort(row[kept], kind="stable")]
+        first = offsets(np.bincount(row[kept], minlength=n_states * n_actions))
+        return cls(n_actions, first, target[kept].astype(np.int64), probability[kept])
+
+    @property
+    def n_states(self) -> int:
+        return (len(self.first) - 1) // self.n_actions
+
+    def outcomes(self, state: int, action: int) -> tuple[Ints, Floats]:
+        """The states that may follow, and their probabilities."""
+        row = state * self.n_actions + action
+        span = slice(self.first[row], self.first[row + 1])
+        return self.target[span], self.probability[span]
+
+
+def offsets(lengths: Ints) -> Ints:
+    """Where each of some consecutive runs starts, and where the last one ends."""
+    return np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)
+
+
+def entries_of(first: Ints, rows: Ints) -> tuple[Ints, Ints]:
+    """Every entry of some compressed rows: its position in `rows`, and its own index."""
+    lengths = first[rows + 1] - first[rows]
+    owner = np.repeat(np.arange(len(rows)), lengths)
+    return owner, np.arange(len(owner)) + (first[rows] - offsets(lengths)[:-1])[owner]

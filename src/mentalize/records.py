@@ -1,0 +1,80 @@
+"""The base of everything that users describe in a file or in keywords."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
+
+from mentalize.errors import InputError, unknown
+
+
+def keyword(word: Any) -> Any:
+    """One of our own words as we spell it, however it was capitalised."""
+    return word.strip().lower() if isinstance(word, str) else word
+
+
+def words(value: Any) -> Any:
+    """A list that was typed as one text, with spaces, commas or semicolons between its items."""
+    if isinstance(value, str):
+        return value.replace(",", " ").replace(";", " ").strip("[]() \n").split()
+    return value
+
+
+Keyword = BeforeValidator(keyword)
+Words = BeforeValidator(words)
+Name = Annotated[str, BeforeValidator(lambda name: str(name) if type(name) is int else name)]
+
+
+class Record(BaseModel):
+    """Frozen and validated. Keys may be in any letter case; bad input raises `InputError`."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, str_strip_whitespace=True
+    )
+
+    def __init__(self, /, **fields: Any) -> None:
+        try:
+            super().__init__(**self._spelt_properly(fields))
+        except ValidationError as failure:
+            raise _first_fault(failure) from None
+
+    @classmethod
+    def _spelt_properly(cls, fields: Mapping[str, Any]) -> dict[str, Any]:
+        proper: dict[str, Any] = {}
+        for typed, value in fields.items():
+            key = keyword(typed).replace("-", "_").replace(" ", "_")
+            if key not in cls.model_fields:
+                raise InputError(unknown("key", typed, cls.model_fields), typed)
+            if key in proper:
+                raise InputError("this key is given twice", typed)
+            proper[key] = value
+        return proper
+
+    def replace(self, **changes: Any) -> Self:
+        """A validated copy with some fields changed."""
+        kept = {name: getattr(self, name) for name in self.model_fields_set}
+        return type(self)(**kept | self._spelt_properly(changes))
+
+
+_PLAIN_CAUSES = {
+    "tuple_type": "should be a list",
+    "dict_type": "should be a set of `name: value` pairs",
+    "model_type": "should be a set of `key: value` pairs",
+    "too_short": "should not be empty",
+    "float_parsing": "should be a number such as 2.5",
+    "int_parsing": "should be a whole number",
+    "bool_parsing": "should be true or false",
+    "string_type": "should be text",
+}
+
+
+def _first_fault(failure: ValidationError) -> InputError:
+    fault = failure.errors()[0]
+    cause = fault.get("ctx", {}).get("error")
+    if isinstance(cause, InputError):
+        return InputError(cause.cause, *fault["loc"], *cause.field)
+    if fault["type"] == "missing":
+        return InputError("this is required, but missing", *fault["loc"])
+    message = _PLAIN_CAUSES.get(fault["type"], fault["msg"].removeprefix("Input "))
+    found = "nothing" if fault["input"] is None else repr(fault["input"])[:60]
+    return InputError(f"{message}; found {found}", *fault["loc"])

@@ -1,0 +1,1 @@
+"""Grids and line of sight, compiled to the tables of `planning`."""

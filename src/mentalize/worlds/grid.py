@@ -1,0 +1,106 @@
+"""A map of walls and floor."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from mentalize.arrays import Bools, Ints
+from mentalize.errors import InputError, unknown
+
+Cell = tuple[int, int]
+"""(x, y) from 0, with y counted down the page."""
+
+WALL, FLOOR = "#", "."
+MOVES = {"north": (0, -1), "east": (1, 0), "south": (0, 1), "west": (-1, 0)}
+MAX_CELLS = 2048 * 2048
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Rows of text: `#` is a wall, `.` is floor, and a letter or digit is floor with that name.
+
+    Floor cells are numbered in reading order; such a number is a place.
+    """
+
+    rows: tuple[str, ...]
+
+    def __post_init__(self) -> None:
+        if not self.rows or not self.rows[0]:
+            raise InputError("the map is empty")
+        if self.width * self.height > MAX_CELLS:
+            raise InputError(f"the map has more than {MAX_CELLS:,} cells")
+        for y, row in enumerate(self.rows):
+            for symbol in set(row) - {WALL, FLOOR}:
+                if not symbol.isalnum():
+                    raise InputError(
+                        f"{symbol!r} at [{row.index(symbol)}, {y}] is not `#`, `.`, a letter or "
+                        "a digit",
+                        y,
+                    )
+            if len(row) != self.width:
+                raise InputError(f"this row has {len(row)} cells; the first has {self.width}", y)
+
+    @property
+    def width(self) -> int:
+        return len(self.rows[0])
+
+    @property
+    def height(self) -> int:
+        return len(self.rows)
+
+    @cached_property
+    def symbols(self) -> np.ndarray:
+        """The characters, as [y, x]."""
+        return np.array(self.rows).view("U1").reshape(self.height, self.width)
+
+    @cached_property
+    def walls(self) -> Bools:
+        """[y, x]."""
+        walls: Bools = self.symbols == WALL
+        return walls
+
+    @cached_property
+    def cells(self) -> Ints:
+        """The (x, y) of each place."""
+        return np.ascontiguousarray(np.argwhere(~self.walls)[:, ::-1])
+
+    @cached_property
+    def places(self) -> Ints:
+        """The place at [y, x], or -1 at a wall."""
+        return np.where(self.walls, -1, np.cumsum(~self.walls).reshape(self.walls.shape) - 1)
+
+    @cached_property
+    def successors(self) -> Ints:
+        """Where each of `MOVES` leads, as [place, move]. A blocked move stays put."""
+        x, y = self.cells.T + 1
+        padded = np.pad(self.places, 1, constant_values=-1)
+        there = np.stack([padded[y + dy, x + dx] for dx, dy in MOVES.values()], axis=1)
+        return np.where(there < 0, np.arange(len(x))[:, None], there)
+
+    def place(self, cell: Sequence[int]) -> int:
+        """The number of a floor cell. Any other cell is an error."""
+        x, y = cell
+        if not (0 <= x < self.width and 0 <= y < self.height):
+            raise InputError(
+                f"[{x}, {y}] is off the map, where x runs from 0 to {self.width - 1} and y from 0 "
+                f"to {self.height - 1}"
+            )
+        if self.rows[y][x] == WALL:
+            raise InputError(f"[{x}, {y}] is a wall")
+        return int(self.places[y, x])
+
+    def cell(self, place: int) -> Cell:
+        x, y = self.cells[place].tolist()
+        return x, y
+
+    def find(self, name: str) -> Cell:
+        """The one cell with this name."""
+        found = np.argwhere(self.symbols == name)[:, ::-1].tolist() if name.isalnum() else []
+        if not found:
+            names = sorted(set("".join(self.rows)) - {WALL, FLOOR})
+            raise InputError(unknown("place on the map", name, names))
+        if len(found) > 1:
+            raise InputError(f"{name!r} is on the map at both {found[0]} and {found[1]}")
+        return found[0][0], found[0][1]

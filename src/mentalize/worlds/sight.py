@@ -1,0 +1,75 @@
+"""Line of sight: how much of a cell lies inside the isovist from another cell's centre.
+
+A wall in front of the target looks at least as wide as the target, so it cannot stand in the
+middle of it and can only hide one side. What stays visible is therefore a single wedge, and its
+area has a closed form.
+"""
+
+import numpy as np
+
+from mentalize.arrays import Bools, Floats, Ints
+from mentalize.numerics import kernel
+from mentalize.worlds.grid import Cell, Grid
+
+
+def visible_shares(grid: Grid, targets: list[Cell]) -> Floats:
+    """The share of each target's area that is in sight from each place, as [place, target]."""
+    shares = np.empty((len(grid.cells), len(targets)))
+    _fill_shares(grid.walls, grid.cells, np.array(targets, dtype=np.int64).reshape(-1, 2), shares)
+    return shares
+
+
+@kernel
+def _fill_shares(walls: Bools, eyes: Ints, targets: Ints, shares: Floats) -> None:
+    for i in range(len(eyes)):
+        for j in range(len(targets)):
+            shares[i, j] = _share(walls, eyes[i, 0], eyes[i, 1], targets[j, 0], targets[j, 1])
+
+
+@kernel
+def _share(walls: Bools, x: int, y: int, target_x: int, target_y: int) -> float:
+    # Mirror the map so that the target is `far` ahead and `side` across, with far ≥ side ≥ 0.
+    # A ray is then known by its slope.
+    step_x, step_y = (1 if target_x >= x else -1), (1 if target_y >= y else -1)
+    steep = abs(target_y - y) > abs(target_x - x)
+    far = max(abs(target_x - x), abs(target_y - y))
+    side = min(abs(target_x - x), abs(target_y - y))
+    if far == 0:
+        return 1.0
+    lowest, highest = _slopes(far, side)
+    low, high = lowest, highest
+    for ahead in range(far + 1):
+        centre = ahead * side // far
+        for across in range(max(centre - 1, 0), min(centre + 2, side) + 1):
+            dx, dy = (across, ahead) if steep else (ahead, across)
+            if walls[y + step_y * dy, x + step_x * dx]:
+                bottom, top = _slopes(ahead, across)
+                if across * far <= side * ahead:
+                    low = max(low, top)
+                else:
+                    high = min(high, bottom)
+        if low >= high:
+            return 0.0
+    if low == lowest and high == highest:
+        return 1.0
+    return _area_below(high, far, side) - _area_below(low, far, side)
+
+
+@kernel
+def _slopes(ahead: int, across: int) -> tuple[float, float]:
+    """The lowest and highest slopes of the rays that meet a cell."""
+    lowest = (across - 0.5) / (ahead + 0.5 if across > 0 else ahead - 0.5)
+    return lowest, (across + 0.5) / (ahead - 0.5) if ahead > 0 else np.inf
+
+
+@kernel
+def _area_below(slope: float, ahead: int, across: int) -> float:
+    """The area of a cell under a ray: the mean of the ray's height, clipped to the cell."""
+    near = slope * (ahead - 0.5) - (across - 0.5)
+    return (_clipped_integral(near + slope) - _clipped_integral(near)) / slope
+
+
+@kernel
+def _clipped_integral(height: float) -> float:
+    """The integral of min(max(h, 0), 1) up to h = `height`."""
+    return min(max(height, 0.0), 1.0) ** 2 / 2 + max(height - 1, 0.0)
