@@ -48,8 +48,8 @@ _LN2_HEAD = 0.693145751953125  # few digits, so that its multiples are exact
 _LN2_TAIL = 1.4286068203094173e-06
 _ROUNDER = 1.5 * 2**52  # adding it leaves the nearest integer in the low bits
 _ROOT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
-_EXP_SERIES = tuple(1 / math.factorial(k) for k in range(12, -1, -1))
-_ATANH_SERIES = tuple(2 / k for k in range(19, 0, -2))
+_EXP_SERIES = tuple(1 / math.factorial(k) for k in range(13))
+_ATANH_SERIES = tuple(2 / k for k in range(1, 20, 2))
 
 
 @kernel
@@ -58,9 +58,13 @@ def exp(x: float) -> float:
     rounded = x * (1 / _LN2) + _ROUNDER
     doublings = rounded - _ROUNDER
     rest = x - doublings * _LN2_HEAD - doublings * _LN2_TAIL
-    series = 0.0
-    for coefficient in _EXP_SERIES:
-        series = series * rest + coefficient
+    # Summed in groups, so that the multiplications need not wait for each other.
+    c, x2 = _EXP_SERIES, rest * rest
+    x4 = x2 * x2
+    low = c[1] + c[2] * rest + (c[3] + c[4] * rest) * x2
+    middle = c[5] + c[6] * rest + (c[7] + c[8] * rest) * x2
+    high = c[9] + c[10] * rest + (c[11] + c[12] * rest) * x2
+    series = 1 + rest * (low + (middle + high * x4) * x4)
     scale = np.int64((np.float64(rounded).view(np.int64) + 1023) << 52).view(np.float64)
     return series * scale if x > -700 else 0.0
 
@@ -72,10 +76,13 @@ def log(x: float) -> float:
     doublings = (bits - _ROOT_HALF_BITS) >> 52
     near_one = np.int64(bits - (doublings << 52)).view(np.float64)
     ratio = (near_one - 1) / (near_one + 1)
-    series = 0.0
-    for coefficient in _ATANH_SERIES:
-        series = series * (ratio * ratio) + coefficient
-    return np.int32(doublings) * _LN2 + ratio * series  # type: ignore[no-any-return]
+    c, x = _ATANH_SERIES, ratio * ratio
+    x2 = x * x
+    x4 = x2 * x2
+    low = c[0] + c[1] * x + (c[2] + c[3] * x) * x2
+    middle = c[4] + c[5] * x + (c[6] + c[7] * x) * x2
+    series = low + (middle + (c[8] + c[9] * x) * x4) * x4
+    return np.int32(doublings) * _LN2 + ratio * series
 
 
 @kernel
@@ -99,14 +106,48 @@ def exponentials(values: Floats, shifts: Floats) -> Floats:
     return out
 
 
-def normalise(log_weights: Floats) -> tuple[Floats, float]:
-    """Weights scaled to sum to 1, and the log of their sum. Some weight must be above 0."""
-    flat = log_weights.reshape(1, -1)
-    peak = flat.max(axis=1)
-    weights = exponentials(flat, peak).reshape(log_weights.shape)
-    total = weights.sum()
-    weights *= 1 / total
-    return weights, float(peak[0]) + math.log(total)
+def normalise(log_weights: Floats, axis: int | None = None) -> Floats:
+    """Probabilities in proportion to some weights, of which one must be above 0."""
+    weights: Floats = np.exp(log_weights - log_weights.max(axis=axis, keepdims=True))
+    weights /= weights.sum(axis=axis, keepdims=True)
+    return weights
+
+
+def marginals(table: Floats, by_row: Floats, by_column: Floats) -> tuple[Floats, Floats, float]:
+    """The two marginals of exp(table + by_row + by_column), and the log of its total."""
+    rows, columns = np.empty(len(by_row)), np.empty(len(by_column))
+    return rows, columns, _fill_marginals(table, by_row, by_column, rows, columns)
+
+
+@kernel
+def _fill_marginals(
+    table: Floats, by_row: Floats, by_column: Floats, rows: Floats, columns: Floats
+) -> float:
+    n_rows, n_columns = table.shape
+    line = np.empty(n_columns)
+    for j in range(n_columns):
+        line[j], columns[j] = -np.inf, 0.0
+    for i in range(n_rows):
+        for j in range(n_columns):
+            value = table[i, j] + by_row[i]
+            line[j] = value if value > line[j] else line[j]
+    peak, total = -np.inf, 0.0
+    for j in range(n_columns):
+        peak = max(peak, line[j] + by_column[j])
+    for i in range(n_rows):
+        shift, subtotal = by_row[i] - peak, 0.0
+        for j in range(n_columns):
+            line[j] = exp(table[i, j] + by_column[j] + shift)
+        for j in range(n_columns):
+            columns[j] += line[j]
+            subtotal += line[j]
+        rows[i] = subtotal
+        total += subtotal
+    for i in range(n_rows):
+        rows[i] /= total
+    for j in range(n_columns):
+        columns[j] /= total
+    return peak + log(total)
 
 
 def log_sum(log_values: Floats, axis: int | tuple[int, ...] | None = None) -> Floats:

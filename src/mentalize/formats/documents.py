@@ -54,7 +54,9 @@ def write_document(path: FilePath, content: dict[str, Any]) -> None:
 
 
 def _represent_text(representer: Any, text: str) -> Any:
-    return representer.represent_scalar("tag:yaml.org,2002:str", text, "|" if "\n" in text else None)
+    return representer.represent_scalar(
+        "tag:yaml.org,2002:str", text, "|" if "\n" in text else None
+    )
 
 
 def _parse_json(text: str) -> Any:

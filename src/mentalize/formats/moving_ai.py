@@ -25,7 +25,9 @@ def read_map(path: FilePath) -> Grid:
             if strange := sorted(set(row) - set(_TERRAIN)):
                 raise InputError(f"{strange[0]!r} is no terrain of this format", line=number)
             if header.get("WIDTH") != str(len(row)):
-                cause = f"the width is given as {header.get('WIDTH')}; this row has {len(row)} cells"
+                cause = (
+                    f"the width is given as {header.get('WIDTH')}; this row has {len(row)} cells"
+                )
                 raise InputError(cause, line=number)
         symbols = str.maketrans(_TERRAIN)
         return Grid(tuple(row.translate(symbols) for _, row in rows))

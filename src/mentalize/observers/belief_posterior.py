@@ -11,11 +11,12 @@ import numpy as np
 
 from mentalize.arrays import Floats, Ints
 from mentalize.errors import InputError
-from mentalize.numerics import log_sum, normalise
+from mentalize.numerics import log_sum, marginals, normalise
 from mentalize.observers import filter, labels
-from mentalize.observers.btom import BeliefAgent, Choice, Watcher
+from mentalize.observers.btom import BeliefAgent, Watcher
 from mentalize.observers.running import RunningMeans
 from mentalize.observers.trellis import Trellis
+from mentalize.planning.choice import Choice, Softmax, expected_actions
 from mentalize.worlds.spots import ACTIONS
 
 if TYPE_CHECKING:
@@ -29,15 +30,12 @@ class ScoredEpisode:
     trellis: Trellis
     log_likelihood: Floats  # [initial belief, desire]
 
-    @property
-    def log_joint(self) -> Floats:
-        """log P(path, initial belief | desire)."""
-        return self.log_likelihood + self.agent.hypotheses.log_belief_prior[:, None]
-
     @cached_property
     def log_by_desire(self) -> Floats:
         """log P(path | desire)."""
-        return log_sum(self.log_joint, axis=0)
+        return log_sum(
+            self.log_likelihood + self.agent.hypotheses.log_belief_prior[:, None], axis=0
+        )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -142,7 +140,7 @@ class BeliefPosterior:
             np.logaddexp.at(log_joint, rows.reshape(len(known), -1)[:, belief], log_weights[nodes])
         return labels.dataset(
             {
-                "probability": (("belief", "desire"), normalise(log_joint)[0]),
+                "probability": (("belief", "desire"), normalise(log_joint)),
                 "beliefs": (("belief", "world"), agent.plan.held[held]),
                 "rewards": (("desire", "object"), agent.hypotheses.rewards.copy()),
             },
@@ -184,13 +182,14 @@ class BeliefPosterior:
     @cached_property
     def _marginals(self) -> tuple[Floats, Floats, float]:
         """P(initial belief), P(desire) and the log evidence."""
-        joint, evidence = normalise(self._episode.log_joint + self._log_desires_given(self._others))
-        return joint.sum(axis=1), joint.sum(axis=0), evidence
+        log_beliefs = self._episode.agent.hypotheses.log_belief_prior
+        log_desires = self._log_desires_given(self._others)
+        return marginals(self._episode.log_likelihood, log_beliefs, log_desires)
 
-    def _log_weights(self, smoothed: bool) -> Iterator[tuple[int, Floats, Ints, Floats]]:
-        """Each initial belief, with its log policy, each node's row in that, and its weights.
+    def _log_weights(self, smoothed: bool) -> Iterator[tuple[int, Softmax, Ints, Floats]]:
+        """Each initial belief, with its policy, each node's row in that, and its weights.
 
-        The weights are log P(that belief, the node's state, desire, what was seen) by [node, desire].
+        The weights are log P(that belief, state, desire, what was seen), as [node, desire].
         """
         agent, trellis = self._episode.agent, self._episode.trellis
         given = self._others if smoothed else self._scored[: self._shown]
@@ -203,20 +202,20 @@ class BeliefPosterior:
                 if smoothed:
                     log_weights += filter.backward(trellis, policy, outer)
                 log_weights += log_desires + agent.hypotheses.log_belief_prior[belief]
-                yield belief, policy.log_probability, rows[positions], log_weights
+                yield belief, policy.softmax, rows[positions], log_weights
 
     def _timeline(self, smoothed: bool) -> xr.Dataset:
         agent, trellis = self._episode.agent, self._episode.trellis
         known, position = agent.world.split(trellis.state)
         means = RunningMeans(trellis)
-        for belief, log_policy, rows, log_weights in self._log_weights(smoothed):
+        for belief, policy, rows, log_weights in self._log_weights(smoothed):
             weights = means.weigh(log_weights)
             mass = weights.sum(axis=1, keepdims=True)
             means.add("desires", weights @ agent.hypotheses.rewards)
             means.add("belief", mass * agent.plan.held[agent.plan.held_of[known, belief]])
             means.add("initial_belief", mass * agent.hypotheses.beliefs[belief])
             if not smoothed:
-                actions = filter.expected_actions(weights, log_policy, rows)
+                actions = expected_actions(policy, rows, weights)
                 means.add("next_action", actions * (position != agent.world.eaten)[:, None])
         axes = {"desires": "object", "belief": "world", "initial_belief": "world"}
         names = {"object": self.objects, "world": self.worlds}

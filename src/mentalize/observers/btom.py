@@ -1,7 +1,6 @@
 """Bayesian Theory of Mind: the agent of Baker, Saxe & Tenenbaum (2011), as the filter sees it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,19 +10,11 @@ from mentalize.observers import filter
 from mentalize.observers.filter import Policy
 from mentalize.observers.hypotheses import Hypotheses
 from mentalize.observers.trellis import ENDED, Dynamics, Trellis, unroll
-from mentalize.planning.choice import log_policy
+from mentalize.planning.choice import Choice, advantages, softmax
 from mentalize.planning.search import SHRINK, SearchPlan
 from mentalize.worlds.spots import ACTIONS, SpotWorld
 
 _BLOCK_BYTES = 64_000_000
-
-
-@dataclass(frozen=True)
-class Choice:
-    """How an agent turns values into actions. No plan depends on it."""
-
-    rationality: float  # β
-    lapse: float  # λ
 
 
 class BeliefAgent:
@@ -46,13 +37,13 @@ class BeliefAgent:
         start = self.world.first_look(true_world, seen[0])
         return unroll(self.dynamics(true_world), *start, seen[1:])
 
-    def action_values(self, states: Ints, beliefs: slice) -> tuple[Ints, Floats]:
-        """Q as [row, action, desire], after the row for each [initial belief, state]."""
+    def advantages(self, states: Ints, beliefs: slice) -> tuple[Ints, Floats]:
+        """The row for each [initial belief, state], and Q − max Q as [row, action, desire]."""
         known, place = self.world.split(states)
         pairs = self.plan.held_of[known, beliefs].T * self.world.eaten + place
         distinct, rows = np.unique(pairs, return_inverse=True)
         q = self.plan.action_values(*np.divmod(distinct, self.world.eaten))
-        return np.ascontiguousarray(rows.reshape(pairs.shape)), q
+        return np.ascontiguousarray(rows.reshape(pairs.shape)), advantages(q)
 
 
 class Watcher:
@@ -80,14 +71,14 @@ class Watcher:
             # Most studies fit in one block, whose values then serve every β.
             last = self._last
             if last is None or last[0] != beliefs:
-                last = self._last = (beliefs, *self.agent.action_values(self._states, beliefs))
-            _, rows, q = last
-            yield beliefs, Policy(self._states, rows, log_policy(q, choice.rationality, choice.lapse))
+                last = self._last = (beliefs, *self.agent.advantages(self._states, beliefs))
+            _, rows, advantage = last
+            yield beliefs, Policy(self._states, rows, softmax(advantage, choice))
 
     def log_likelihoods(self, choice: Choice) -> list[Floats]:
         """log P(path | initial belief, desire) for each trellis, as [belief, desire]."""
-        results = [np.empty(self._shape) for _ in self.trellises]
+        results: list[Floats] = [np.empty(self._shape) for _ in self.trellises]
         for beliefs, policy in self.policies(choice):
             for trellis, result in zip(self.trellises, results, strict=True):
-                result[beliefs] = filter.log_likelihood(trellis, policy)
+                filter.log_likelihood(trellis, policy, result[beliefs])
         return results

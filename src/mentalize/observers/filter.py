@@ -10,115 +10,121 @@ import numpy as np
 
 from mentalize.arrays import Floats, Ints
 from mentalize.limits import count, require_memory
-from mentalize.numerics import exp, kernel, log_add
+from mentalize.numerics import kernel, log_add
 from mentalize.observers.trellis import Trellis
+from mentalize.planning.choice import Softmax, add_log_choice
+
+_KEEP_ALL_BELOW = 1_000_000  # messages
 
 
 @dataclass(frozen=True, eq=False)
 class Policy:
-    """log P(action | state, hypothesis), for the states that some trellises visit."""
+    """P(action | state, hypothesis), for the states that some trellises visit."""
 
     states: Ints  # sorted
     rows: Ints  # [outer hypothesis, position in `states`]
-    log_probability: Floats  # [row, action, inner hypothesis]
+    softmax: Softmax
+
+    @property
+    def width(self) -> int:
+        return int(self.softmax.advantage.shape[2])
 
     def positions(self, trellis: Trellis) -> Ints:
         """Where each node's state is in `states`. It is arbitrary once the episode is over."""
-        return np.minimum(self.states.searchsorted(trellis.state), len(self.states) - 1)
+        return self.states[:-1].searchsorted(trellis.state)
 
 
-def log_likelihood(trellis: Trellis, policy: Policy) -> Floats:
-    """log P(all that was seen | hypothesis), as [outer, inner]."""
-    out = np.empty((len(policy.rows), policy.log_probability.shape[2]))
-    # Only two steps are alive at a time, so the messages go round in a ring.
-    first = trellis.first_node
-    ring = _messages(2 * int((first[1:] - first[:-1]).max()), policy)
-    _forward(trellis, policy.positions(trellis), policy.rows, policy.log_probability, ring, out)
-    return out
+def log_likelihood(trellis: Trellis, policy: Policy, out: Floats) -> None:
+    """Fill `out` [outer, inner] with log P(all that was seen | hypothesis)."""
+    size = len(trellis.state)
+    if size * policy.width > _KEEP_ALL_BELOW:
+        # Only two steps are needed at a time, so the messages can go round in a ring.
+        size = min(size, 2 * int(np.diff(trellis.first_node).max()))
+    messages = _messages(size, policy)
+    _backward(trellis, policy.positions(trellis), policy.rows, policy.softmax, messages, out)
 
 
 def forward(trellis: Trellis, policy: Policy, outer: int) -> Floats:
     """log P(what was seen up to a node's step, its state | hypothesis), as [node, inner]."""
     messages = _messages(len(trellis.state), policy)
-    rows, out = policy.rows[outer : outer + 1], np.empty((1, messages.shape[1]))
-    _forward(trellis, policy.positions(trellis), rows, policy.log_probability, messages, out)
+    messages[trellis.nodes(0)] = trellis.log_start[:, None]
+    _forward(trellis, policy.rows[outer, policy.positions(trellis)], policy.softmax, messages)
     return messages
 
 
 def backward(trellis: Trellis, policy: Policy, outer: int) -> Floats:
     """log P(what was seen after a node's step | its state, hypothesis), as [node, inner]."""
     messages = _messages(len(trellis.state), policy)
-    messages[: trellis.first_node[-2]] = -np.inf
-    messages[trellis.first_node[-2] :] = 0
-    rows = policy.rows[outer, policy.positions(trellis)]
-    _backward(trellis, rows, policy.log_probability, messages)
+    rows, total = policy.rows[outer : outer + 1], np.empty((1, policy.width))
+    _backward(trellis, policy.positions(trellis), rows, policy.softmax, messages, total)
     return messages
 
 
-def expected_actions(weights: Floats, log_policy: Floats, rows: Ints) -> Floats:
-    """Σ over inner hypotheses of `weights` [node, inner] × P(action), as [node, action]."""
-    out = np.empty((len(weights), log_policy.shape[1]))
-    _fill_expected_actions(weights, log_policy, rows, out)
-    return out
-
-
 def _messages(n_nodes: int, policy: Policy) -> Floats:
-    width = policy.log_probability.shape[2]
-    require_memory(
-        4 * 8 * n_nodes * width,  # both passes, and the weights made from them
-        f"following {count(n_nodes)} states under {count(width)} hypotheses",
-        "Use a shorter path or fewer hypotheses",
-    )
-    return np.empty((n_nodes, width))
+    if n_nodes * policy.width > _KEEP_ALL_BELOW:
+        require_memory(
+            4 * 8 * n_nodes * policy.width,  # both passes, and the weights made from them
+            f"following {count(n_nodes)} states under {count(policy.width)} hypotheses",
+            "Use a shorter path or fewer hypotheses",
+        )
+    return np.empty((n_nodes, policy.width))
 
 
 @kernel
-def _forward(
-    trellis: Trellis, positions: Ints, rows: Ints, log_policy: Floats, messages: Floats, out: Floats
-) -> None:
-    size, width = messages.shape
-    for outer in range(len(rows)):
-        reached = len(trellis.log_start)
-        for node in range(reached):
-            for h in range(width):
-                messages[node, h] = trellis.log_start[node]
-        for edge in range(len(trellis.source)):
-            source, target = trellis.source[edge], trellis.target[edge]
-            before, after = messages[source % size], messages[target % size]
-            choice = log_policy[rows[outer, positions[source]], trellis.action[edge]]
-            chance = trellis.log_chance[edge]
-            if target == reached:  # nodes are numbered as they are first reached
+def _forward(trellis: Trellis, rows: Ints, policy: Softmax, messages: Floats) -> None:
+    term = np.empty(messages.shape[1])
+    reached = len(trellis.log_start)
+    for node in range(len(trellis.state)):
+        for edge in range(trellis.first_edge[node], trellis.first_edge[node + 1]):
+            after = messages[trellis.target[edge]]
+            action, chance = trellis.action[edge], trellis.log_chance[edge]
+            if trellis.target[edge] == reached:  # nodes are numbered as they are first reached
                 reached += 1
-                for h in range(width):
-                    after[h] = before[h] + choice[h] + chance
+                add_log_choice(policy, rows[node], action, messages[node], chance, after)
             else:
-                for h in range(width):
-                    after[h] = log_add(after[h], before[h] + choice[h] + chance)
-        total, last = out[outer], trellis.first_node[-2]
-        for h in range(width):
-            total[h] = messages[last % size, h]
-        for node in range(last + 1, reached):
+                add_log_choice(policy, rows[node], action, messages[node], chance, term)
+                _accumulate(after, term)
+
+
+@kernel
+def _backward(
+    trellis: Trellis, positions: Ints, rows: Ints, policy: Softmax, messages: Floats, out: Floats
+) -> None:
+    n_nodes, (size, width) = len(trellis.state), messages.shape
+    term = np.empty(width)
+    changed = np.empty(n_nodes, dtype=np.bool_)
+    for outer in range(len(rows)):
+        for node in range(n_nodes - 1, -1, -1):
+            begin, end = trellis.first_edge[node], trellis.first_edge[node + 1]
+            row = rows[outer, positions[node]]
+            # Where this hypothesis acts as the last one did from here on, its message stands.
+            changed[node] = outer == 0 or size < n_nodes
+            for edge in range(begin, end):
+                changed[node] |= changed[trellis.target[edge]]
+                changed[node] |= row != rows[outer - 1, positions[node]]
+            if not changed[node]:
+                continue
             message = messages[node % size]
+            if begin == end:
+                for h in range(width):
+                    message[h] = 0.0 if node >= trellis.first_node[-2] else -np.inf
+            for edge in range(begin, end):
+                after = messages[trellis.target[edge] % size]
+                action, chance = trellis.action[edge], trellis.log_chance[edge]
+                add_log_choice(
+                    policy, row, action, after, chance, term if edge > begin else message
+                )
+                if edge > begin:
+                    _accumulate(message, term)
+        for h in range(width):
+            out[outer, h] = messages[0, h] + trellis.log_start[0]
+        for node in range(1, len(trellis.log_start)):
             for h in range(width):
-                total[h] = log_add(total[h], message[h])
+                term[h] = messages[node, h] + trellis.log_start[node]
+            _accumulate(out[outer], term)
 
 
 @kernel
-def _backward(trellis: Trellis, rows: Ints, log_policy: Floats, messages: Floats) -> None:
-    for edge in range(len(trellis.source) - 1, -1, -1):
-        source = trellis.source[edge]
-        before, after = messages[source], messages[trellis.target[edge]]
-        choice, chance = log_policy[rows[source], trellis.action[edge]], trellis.log_chance[edge]
-        for h in range(len(before)):
-            before[h] = log_add(before[h], after[h] + choice[h] + chance)
-
-
-@kernel
-def _fill_expected_actions(weights: Floats, log_policy: Floats, rows: Ints, out: Floats) -> None:
-    terms = np.empty(weights.shape[1])
-    for node in range(len(weights)):
-        for action in range(out.shape[1]):
-            choice = log_policy[rows[node], action]
-            for h in range(len(terms)):
-                terms[h] = weights[node, h] * exp(choice[h])
-            out[node, action] = terms.sum()
+def _accumulate(total: Floats, term: Floats) -> None:
+    for h in range(len(total)):
+        total[h] = log_add(total[h], term[h])

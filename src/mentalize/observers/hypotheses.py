@@ -33,7 +33,10 @@ def belief_grid(concentration: Floats, resolution: int, doubt: float) -> tuple[F
     The prior is Dirichlet-multinomial, which is uniform when every concentration is 1.
     """
     counts = grid_counts(len(concentration), resolution)
-    terms = [[lgamma(n + alpha) - lgamma(n + 1) for n in range(resolution + 1)] for alpha in concentration]
+    terms = [
+        [lgamma(n + alpha) - lgamma(n + 1) for n in range(resolution + 1)]
+        for alpha in concentration
+    ]
     log_prior = np.array(terms)[np.arange(len(concentration)), counts].sum(axis=1)
     beliefs = (1 - doubt) * counts / resolution + doubt / len(concentration)
     return beliefs, log_prior - log_sum(log_prior)

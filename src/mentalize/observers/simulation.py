@@ -12,12 +12,12 @@ from mentalize.observers.trellis import ENDED, Dynamics
 def sample_states(
     dynamics: Dynamics,
     start: tuple[Ints, Floats],
-    log_policy: Callable[[int], Floats],
+    policy: Callable[[int], Floats],
     max_steps: int,
     random: np.random.Generator,
 ) -> list[int]:
     """The states of one episode, until it ends or has had `max_steps` actions."""
-    policy = cache(lambda state: np.exp(log_policy(state)))
+    policy = cache(policy)
     states = [int(start[0][draw(start[1], random)])]
     while len(states) <= max_steps and dynamics.shows[states[-1]] != ENDED:
         action = draw(policy(states[-1]), random)

@@ -32,14 +32,14 @@ class Dynamics:
 class Trellis(NamedTuple):
     """A node is a state at a step; an edge is an action and its outcome.
 
-    Nodes are in order of step, and edges in order of source.
+    Nodes are in order of step, and edges in order of the node that they leave.
     """
 
     first_node: Ints  # [step + 1]
     state: Ints  # [node]
     log_start: Floats  # [node of step 0]
-    source: Ints  # [edge]
-    target: Ints
+    first_edge: Ints  # [node + 1]
+    target: Ints  # [edge]
     action: Ints
     log_chance: Floats
 
@@ -92,8 +92,16 @@ def unroll(dynamics: Dynamics, start: Ints, start_chance: Floats, seen: Ints) ->
         capacity *= 2
     if steps < len(seen):
         raise ImpossibleStep(steps + 1, "the steps before this one cannot lead here")
-    kept = (column[:n_edges] for column in edges)
-    return Trellis(first_node, state[: first_node[-1]], np.log(start_chance), *kept)  # type: ignore[arg-type]
+    n_nodes = first_node[-1]
+    return Trellis(
+        first_node,
+        state[:n_nodes],
+        np.log(start_chance),
+        source[:n_edges].searchsorted(np.arange(n_nodes + 1)),
+        target[:n_edges],
+        action[:n_edges],
+        log_chance[:n_edges],
+    )
 
 
 @kernel
@@ -122,7 +130,11 @@ def _unroll(
                 row = state[node] * n_actions + chosen
                 for entry in range(first[row], first[row + 1]):
                     after = leads_to[entry]
-                    if shows[after] == ENDED if seen[step] == UNSEEN else shows[after] != seen[step]:
+                    if (
+                        shows[after] == ENDED
+                        if seen[step] == UNSEEN
+                        else shows[after] != seen[step]
+                    ):
                         continue
                     if max(n_nodes, n_edges) == len(state):
                         return step, -1

@@ -1,37 +1,104 @@
-"""From action values to the probabilities of actions."""
+"""From action values to the probabilities of actions.
+
+P(action) = (1 − λ) softmax(β Q) + λ / (number of open actions).
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from mentalize.arrays import Floats
+from mentalize.arrays import Floats, Ints
 from mentalize.numerics import exp, kernel, log, log_add
 
 
-def log_policy(q: Floats, rationality: float, lapse: float) -> Floats:
-    """log P(action) = log((1 − λ) softmax(β Q) + λ / actions), as [row, action, hypothesis]."""
-    out = np.empty_like(q)
-    _log_softmax(q, float(rationality), float(lapse), out)
-    return out
+@dataclass(frozen=True)
+class Choice:
+    """How an agent turns values into actions. No plan depends on it."""
+
+    rationality: float  # β
+    lapse: float  # λ
+
+
+class Softmax(NamedTuple):
+    """A policy, kept as its parts: a path needs few of the probabilities, and β changes often."""
+
+    advantage: Floats  # [row, action, hypothesis]: Q − max Q, and −∞ where an action is not open
+    rationality: float
+    log_total: Floats  # [row, hypothesis]: the normaliser, over 1 − λ
+    log_random: Floats  # [row]: log(λ / open actions)
+
+
+def advantages(q: Floats) -> Floats:
+    """Q − max Q for [row, action, hypothesis], in place."""
+    q -= q.max(axis=1, keepdims=True)
+    return q
+
+
+def softmax(advantage: Floats, choice: Choice) -> Softmax:
+    n_rows, _, width = advantage.shape
+    policy = Softmax(advantage, choice.rationality, np.empty((n_rows, width)), np.empty(n_rows))
+    _normalise(policy, choice.lapse)
+    return policy
 
 
 @kernel
-def _log_softmax(q: Floats, rationality: float, lapse: float, out: Floats) -> None:
-    n_rows, n_actions, width = q.shape
-    best, total = np.empty(width), np.empty(width)
-    attentive, random = np.log(1 - lapse), np.log(lapse / n_actions)
+def _normalise(policy: Softmax, lapse: float) -> None:
+    advantage, rationality, log_total, log_random = policy
+    n_rows, n_actions, width = advantage.shape
+    attentive = np.log(1 - lapse)
     for row in range(n_rows):
+        n_open = 0
         for h in range(width):
-            best[h], total[h] = -np.inf, 0.0
+            log_total[row, h] = 0.0
         for action in range(n_actions):
+            n_open += advantage[row, action, 0] > -np.inf
             for h in range(width):
-                best[h] = max(best[h], q[row, action, h])
-        for action in range(n_actions):
-            for h in range(width):
-                total[h] += exp(rationality * (q[row, action, h] - best[h]))
+                log_total[row, h] += exp(rationality * advantage[row, action, h])
         for h in range(width):
-            total[h] = log(total[h])
-        for action in range(n_actions):
-            for h in range(width):
-                out[row, action, h] = rationality * (q[row, action, h] - best[h]) - total[h]
-            if lapse > 0:
-                for h in range(width):
-                    out[row, action, h] = log_add(attentive + out[row, action, h], random)
+            log_total[row, h] = log(log_total[row, h]) - attentive
+        log_random[row] = np.log(lapse / n_open)
+
+
+@kernel
+def add_log_choice(
+    policy: Softmax, row: int, action: int, base: Floats, constant: float, out: Floats
+) -> None:
+    """out = base + constant + log P(action), for an open action and every hypothesis."""
+    advantage, rationality, log_total, log_random = policy
+    random = log_random[row]
+    if random == -np.inf:
+        for h in range(len(out)):
+            chosen = rationality * advantage[row, action, h] - log_total[row, h]
+            out[h] = base[h] + constant + chosen
+    else:
+        for h in range(len(out)):
+            chosen = rationality * advantage[row, action, h] - log_total[row, h]
+            out[h] = base[h] + constant + log_add(chosen, random)
+
+
+def expected_actions(policy: Softmax, rows: Ints, weights: Floats) -> Floats:
+    """Σ `weights` [item, hypothesis] × P(action) in each item's row, as [item, action]."""
+    out = np.zeros((len(rows), policy.advantage.shape[1]))
+    _add_expected_actions(policy, rows, weights, out)
+    return out
+
+
+def probabilities(policy: Softmax, row: int, hypothesis: int) -> Floats:
+    """P(action) in one row, under one hypothesis."""
+    weights = np.zeros((1, policy.advantage.shape[2]))
+    weights[0, hypothesis] = 1
+    return expected_actions(policy, np.array([row]), weights).ravel()
+
+
+@kernel
+def _add_expected_actions(policy: Softmax, rows: Ints, weights: Floats, out: Floats) -> None:
+    zeros, terms = np.zeros(weights.shape[1]), np.empty(weights.shape[1])
+    for item in range(len(rows)):
+        for action in range(out.shape[1]):
+            if policy.advantage[rows[item], action, 0] > -np.inf:
+                add_log_choice(policy, rows[item], action, zeros, 0.0, terms)
+                for h in range(len(terms)):
+                    terms[h] = weights[item, h] * exp(terms[h])
+                for h in range(len(terms)):
+                    out[item, action] += terms[h]

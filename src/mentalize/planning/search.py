@@ -80,6 +80,8 @@ def plan_search(
     """Plan for each of `beliefs` [belief, world] with each of `rewards` [desire, object]."""
     n_places, (n_sets, n_worlds) = len(layout.spot), knowledge.members.shape
     held, held_of = _cut_down(beliefs, knowledge)
+    weights: Floats
+    next_weights: Floats
     if planner == "exact":
         require_room(len(held), len(rewards), n_places + n_sets // len(rewards), n_worlds)
         corners, weights = np.arange(len(held))[:, None], np.ones((len(held), 1))
@@ -107,7 +109,17 @@ def plan_search(
             layout, knowledge, costs, nodes, by_object, values, batch, tolerance
         )
     return SearchPlan(
-        layout, knowledge, costs, nodes, by_object, values, held, held_of, corners, weights, converged
+        layout,
+        knowledge,
+        costs,
+        nodes,
+        by_object,
+        values,
+        held,
+        held_of,
+        corners,
+        weights,
+        converged,
     )
 
 

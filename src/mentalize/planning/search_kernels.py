@@ -222,7 +222,7 @@ def look_ahead(
 ) -> None:
     """Add to `q` [pair, action, desire] the action values of mixtures of nodes at `places`."""
     stay, eat = 4, 5
-    none = np.int64(-1)
+    none = -len(values)  # no node; computed, since Numba would compile again for a constant
     for pair in range(len(places)):
         place, out = places[pair], q[pair]
         for corner in range(corners.shape[1]):
@@ -233,10 +233,28 @@ def look_ahead(
                 there = place if action == stay else layout.successor[place, action]
                 scale = weight * costs.discount
                 _add_look(
-                    knowledge, nodes, values, node, nodes.known[node], there, scale, none, out[action]
+                    knowledge,
+                    nodes,
+                    values,
+                    node,
+                    nodes.known[node],
+                    there,
+                    scale,
+                    none,
+                    out[action],
                 )
             _add_meal(
-                layout, knowledge, costs, nodes, rewards, values, node, place, weight, none, out[eat]
+                layout,
+                knowledge,
+                costs,
+                nodes,
+                rewards,
+                values,
+                node,
+                place,
+                weight,
+                none,
+                out[eat],
             )
         for action in range(stay):
             for r in range(out.shape[1]):

@@ -42,8 +42,8 @@ class Episode(Record):
                 raise InputError(error.cause, *self.field_of(step)) from None
             if abs(cell[0] - last[0]) + abs(cell[1] - last[1]) > step - last_step:
                 raise InputError(
-                    f"the path jumps from {list(last)} to {list(cell)}. A step goes one cell north, "
-                    "east, south or west; write null for each step that was not seen",
+                    f"the path jumps from {list(last)} to {list(cell)}. A step goes one cell "
+                    "north, east, south or west; write null for each step that was not seen",
                     *self.field_of(step),
                 )
             last_step, last = step, cell

@@ -7,8 +7,9 @@ import numpy as np
 
 from mentalize.errors import InputError
 from mentalize.observers.belief_posterior import BeliefPosterior, ScoredEpisode
-from mentalize.observers.btom import BeliefAgent, Choice, Watcher
+from mentalize.observers.btom import BeliefAgent, Watcher
 from mentalize.observers.trellis import ENDED, ImpossibleStep, Trellis
+from mentalize.planning.choice import Choice
 from mentalize.scenarios.agents import AgentRecipe, planned_agent, recipe_for
 from mentalize.scenarios.scenario import Scenario
 from mentalize.scenarios.settings import Parameters
@@ -42,7 +43,7 @@ class _Batch:
         for number, scenario in enumerate(scenarios):
             for index, walk in enumerate(scenario.walks):
                 recipe = recipe_for(scenario, walk.episode.world)
-                groups[recipe, _choice(scenario)].append((number, index))
+                groups[recipe, scenario.parameters.choice].append((number, index))
         self._groups = []
         for (recipe, choice), members in groups.items():
             agent = planned_agent(recipe)
@@ -67,10 +68,6 @@ class _Batch:
             )
             for number, scenario in enumerate(self._scenarios)
         ]
-
-
-def _choice(scenario: Scenario) -> Choice:
-    return Choice(scenario.parameters.rationality, scenario.parameters.lapse)
 
 
 def _trellis(agent: BeliefAgent, scenario: Scenario, index: int) -> Trellis:

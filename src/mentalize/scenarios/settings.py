@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field, field_validator
 
 from mentalize.errors import InputError
+from mentalize.planning.choice import Choice
 from mentalize.records import Keyword, Name, Record, Words
 
 # Far above any use, and far enough below overflow for products of them.
@@ -37,6 +38,10 @@ class Parameters(Record):
     """Initial beliefs give each world a multiple of 1 / this."""
     doubt: Probability = 0.075
     """The share of each such belief that is then spread evenly over the worlds."""
+
+    @property
+    def choice(self) -> Choice:
+        return Choice(self.rationality, self.lapse)
 
     @field_validator("rewards")
     @classmethod

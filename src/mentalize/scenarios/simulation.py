@@ -8,7 +8,7 @@ from mentalize.arrays import Floats
 from mentalize.errors import InputError
 from mentalize.observers.simulation import sample_states
 from mentalize.observers.trellis import ENDED
-from mentalize.planning.choice import log_policy
+from mentalize.planning.choice import probabilities, softmax
 from mentalize.scenarios.agents import planned_agent, recipe_for
 from mentalize.scenarios.scenario import Scenario
 
@@ -50,8 +50,8 @@ def _sample(
     true_world = list(scenario.worlds).index(str(walk.episode.world))
 
     def policy(state: int) -> Floats:
-        _, q = agent.action_values(np.array([state]), slice(None))
-        return log_policy(q, parameters.rationality, parameters.lapse)[0, :, 0]
+        _, advantage = agent.advantages(np.array([state]), slice(None))
+        return probabilities(softmax(advantage, parameters.choice), 0, 0)
 
     dynamics, start = agent.dynamics(true_world), agent.world.first_look(true_world, walk.places[0])
     seen = dynamics.shows[sample_states(dynamics, start, policy, max_steps, random)]

@@ -1,0 +1,1 @@
+"""Experiments on people, and how well the models fit them."""
