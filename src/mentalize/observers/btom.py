@@ -56,11 +56,12 @@ class Watcher:
         self._shape = len(agent.hypotheses.beliefs), len(agent.hypotheses.rewards)
         per_belief = 8 * len(self._states) * len(ACTIONS) * self._shape[1]
         require_memory(
-            2 * per_belief + 8 * len(trellises) * self._shape[0] * self._shape[1],
+            2 * per_belief + 16 * len(trellises) * self._shape[0] * self._shape[1],
             f"scoring {count(len(trellises))} paths through {count(len(self._states))} states "
             f"under {count(self._shape[0] * self._shape[1])} hypotheses",
             SHRINK,
         )
+        self._bundles = filter.bundles(trellises, self._shape[1])
         self._block = max(1, _BLOCK_BYTES // per_belief)
         self._last: tuple[slice, Ints, Floats] | None = None
 
@@ -77,8 +78,10 @@ class Watcher:
 
     def log_likelihoods(self, choice: Choice) -> list[Floats]:
         """log P(path | initial belief, desire) for each trellis, as [belief, desire]."""
-        results: list[Floats] = [np.empty(self._shape) for _ in self.trellises]
-        for beliefs, policy in self.policies(choice):
-            for trellis, result in zip(self.trellises, results, strict=True):
-                filter.log_likelihood(trellis, policy, result[beliefs])
-        return results
+        blocks = [
+            [path for bundle in self._bundles for path in filter.log_likelihood(bundle, policy)]
+            for _, policy in self.policies(choice)
+        ]
+        if len(blocks) == 1:
+            return blocks[0]
+        return [np.concatenate(parts) for parts in zip(*blocks, strict=True)]

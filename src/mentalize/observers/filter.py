@@ -4,6 +4,7 @@ Hypotheses have two axes. The inner one is vectorised. Along the outer one, hypo
 alike in a state share a row of the policy: for BToM these are desires and initial beliefs.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +12,7 @@ import numpy as np
 from mentalize.arrays import Floats, Ints
 from mentalize.limits import count, require_memory
 from mentalize.numerics import kernel, log_add
-from mentalize.observers.trellis import Trellis
+from mentalize.observers.trellis import Trellis, join
 from mentalize.planning.choice import Softmax, add_log_choice
 
 _KEEP_ALL_BELOW = 1_000_000  # messages
@@ -34,14 +35,29 @@ class Policy:
         return self.states[:-1].searchsorted(trellis.state)
 
 
-def log_likelihood(trellis: Trellis, policy: Policy, out: Floats) -> None:
-    """Fill `out` [outer, inner] with log P(all that was seen | hypothesis)."""
+def bundles(trellises: Sequence[Trellis], width: int) -> list[Trellis]:
+    """The same paths in the same order, joined as far as their messages stay small."""
+    groups: list[list[Trellis]] = []
+    room = -1
+    for trellis in trellises:
+        if (size := len(trellis.state) * width) > room:
+            groups.append([])
+            room = _KEEP_ALL_BELOW
+        groups[-1].append(trellis)
+        room -= size
+    return [join(group) if len(group) > 1 else group[0] for group in groups]
+
+
+def log_likelihood(trellis: Trellis, policy: Policy) -> Floats:
+    """log P(all that was seen | hypothesis), as [path, outer, inner]."""
     size = len(trellis.state)
-    if size * policy.width > _KEEP_ALL_BELOW:
+    out = np.empty((len(trellis.first_start) - 1, len(policy.rows), policy.width))
+    if size * policy.width > _KEEP_ALL_BELOW and len(out) == 1:
         # Only two steps are needed at a time, so the messages can go round in a ring.
         size = min(size, 2 * int(np.diff(trellis.first_node).max()))
     messages = _messages(size, policy)
     _backward(trellis, policy.positions(trellis), policy.rows, policy.softmax, messages, out)
+    return out
 
 
 def forward(trellis: Trellis, policy: Policy, outer: int) -> Floats:
@@ -55,7 +71,7 @@ def forward(trellis: Trellis, policy: Policy, outer: int) -> Floats:
 def backward(trellis: Trellis, policy: Policy, outer: int) -> Floats:
     """log P(what was seen after a node's step | its state, hypothesis), as [node, inner]."""
     messages = _messages(len(trellis.state), policy)
-    rows, total = policy.rows[outer : outer + 1], np.empty((1, policy.width))
+    rows, total = policy.rows[outer : outer + 1], np.empty((1, 1, policy.width))
     _backward(trellis, policy.positions(trellis), rows, policy.softmax, messages, total)
     return messages
 
@@ -116,12 +132,14 @@ def _backward(
                 )
                 if edge > begin:
                     _accumulate(message, term)
-        for h in range(width):
-            out[outer, h] = messages[0, h] + trellis.log_start[0]
-        for node in range(1, len(trellis.log_start)):
-            for h in range(width):
-                term[h] = messages[node, h] + trellis.log_start[node]
-            _accumulate(out[outer], term)
+        for path in range(len(out)):
+            total, begin = out[path, outer], trellis.first_start[path]
+            for entry in range(begin, trellis.first_start[path + 1]):
+                into, message = term if entry > begin else total, messages[trellis.start[entry]]
+                for h in range(width):
+                    into[h] = message[h] + trellis.log_start[entry]
+                if entry > begin:
+                    _accumulate(total, term)
 
 
 @kernel

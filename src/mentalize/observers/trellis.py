@@ -3,6 +3,7 @@
 This depends on no hypothesis, so it is worked out once and the filter reuses it for all of them.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from mentalize.arrays import Floats, Ints
 from mentalize.errors import InputError
 from mentalize.limits import count, require_memory
 from mentalize.numerics import kernel
-from mentalize.planning.tables import Transitions
+from mentalize.planning.tables import Transitions, offsets
 
 UNSEEN = -1
 """A step that was not observed, except that the episode went on."""
@@ -37,11 +38,13 @@ class Trellis(NamedTuple):
 
     first_node: Ints  # [step + 1]
     state: Ints  # [node]
-    log_start: Floats  # [node of step 0]
     first_edge: Ints  # [node + 1]
     target: Ints  # [edge]
     action: Ints
     log_chance: Floats
+    first_start: Ints  # [path + 1]; there is one path, unless trellises were joined
+    start: Ints  # the nodes at which each path may start
+    log_start: Floats
 
     @property
     def steps(self) -> Ints:
@@ -96,11 +99,45 @@ def unroll(dynamics: Dynamics, start: Ints, start_chance: Floats, seen: Ints) ->
     return Trellis(
         first_node,
         state[:n_nodes],
-        np.log(start_chance),
         source[:n_edges].searchsorted(np.arange(n_nodes + 1)),
         target[:n_edges],
         action[:n_edges],
         log_chance[:n_edges],
+        np.array([0, len(start)]),
+        np.arange(len(start)),
+        np.log(start_chance),
+    )
+
+
+def join(trellises: Sequence[Trellis]) -> Trellis:
+    """One trellis for several paths, lined up at their ends, with each common ending once.
+
+    The stimuli of an experiment end in few ways, so a backward pass over this does far less work.
+    """
+    numbers: dict[tuple[int, int, tuple[tuple[int, int, float], ...]], int] = {}
+    starts = []
+    for trellis in trellises:
+        _, state, first, target, action, chance, _, start, _ = (x.tolist() for x in trellis)
+        steps_left = (len(trellis.first_node) - 2 - trellis.steps).tolist()
+        number = [0] * len(state)
+        for node in reversed(range(len(state))):
+            out = range(first[node], first[node + 1])
+            edges = tuple([(number[target[e]], action[e], chance[e]) for e in out])
+            number[node] = numbers.setdefault((steps_left[node], state[node], edges), len(numbers))
+        starts += [number[node] for node in start]
+    nodes = sorted(numbers, key=lambda node: -node[0])
+    renumbered = np.argsort([numbers[node] for node in nodes])
+    table = np.array([edge for node in nodes for edge in node[2]]).reshape(-1, 3)
+    return Trellis(
+        offsets(np.bincount([node[0] for node in nodes])[::-1]),
+        np.array([node[1] for node in nodes]),
+        offsets(np.array([len(node[2]) for node in nodes])),
+        renumbered[table[:, 0].astype(np.int64)],
+        table[:, 1].astype(np.int64),
+        table[:, 2].copy(),
+        offsets(np.array([len(trellis.start) for trellis in trellises])),
+        renumbered[starts],
+        np.concatenate([trellis.log_start for trellis in trellises]),
     )
 
 
