@@ -1,0 +1,61 @@
+import json
+from dataclasses import dataclass
+
+import pytest
+from hypothesis import settings
+
+import mentalize
+from mentalize import cli
+from tests.support import EXAMPLES
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@dataclass
+class Outcome:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.code == 0, self.err
+        return json.loads(self.out)
+
+    def refused(self, *words):
+        """Whether the command refused its input, and said all of `words`."""
+        assert (self.code, self.out) == (2, ""), self
+        for word in words:
+            assert word in self.err
+        return "Traceback" not in self.err
+
+
+@pytest.fixture
+def run(capsys):
+    """Runs a command in this process."""
+
+    def run(*arguments):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stop:
+            cli.run([str(argument) for argument in arguments])
+        return Outcome(stop.value.code, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Writes a scratch file and returns its path."""
+
+    def write(name, content):
+        path = tmp_path / name
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return write
+
+
+@pytest.fixture
+def lunch():
+    return mentalize.load(EXAMPLES / "lunch.yaml")

@@ -1,0 +1,98 @@
+import gzip
+import json
+
+import pytest
+
+import mentalize
+from tests.support import EXAMPLES
+
+LUNCH = (EXAMPLES / "lunch.yaml").read_text()
+TINY = "map: |\n  a.#\n  ..b\nworlds:\n  one: {a: tea}\n  two: {b: tea}\nworld: one\n"
+
+
+@pytest.mark.parametrize("name", ["copy.yaml", "copy.json", "copy.yaml.gz"])
+def test_a_saved_scenario_loads_again(tmp_path, name):
+    scenario = mentalize.Scenario(
+        title="null",
+        map=["#a.", "..1"],
+        worlds={"no": {"a": "007", "1": "null"}, "~": {"a": "x: y"}, "1e3": {}},
+        episodes=[{"world": "no", "path": [(1, 0), None, (2, 1)], "finished": True}],
+        parameters={"miss": 1e-9, "rewards": [1, 2]},
+        priors={"rewards": {"007": {5: 1}}},
+    )
+    mentalize.save(scenario, tmp_path / name)
+    assert mentalize.load(tmp_path / name).model_dump() == scenario.model_dump()
+
+
+@pytest.mark.parametrize(
+    "retype",
+    [
+        lambda text: text.replace("\n", "\r\n"),
+        lambda text: "\ufeff\n\n" + text,
+        lambda text: text.replace("worlds:", "Worlds:").replace("north", "North"),
+        lambda text: text.replace("west north north", "west, north; north"),
+        lambda text: text.replace("..", ". . "),
+    ],
+)
+def test_files_as_people_type_them(write, lunch, retype):
+    retyped = mentalize.load(write("Lunch.YAML", retype(LUNCH)))
+    assert mentalize.infer(retyped).to_dict() == mentalize.infer(lunch).to_dict()
+
+
+def test_a_map_file_keeps_its_letter_case(write):
+    write("Big Hall.map", "type octile\nheight 2\nwidth 3\nmap\n..T\n.@.\n")
+    from mentalize.formats.moving_ai import read_map
+
+    assert read_map(write("x", "").with_name("Big Hall.map")).rows == ("..#", ".#.")
+
+
+@pytest.mark.parametrize(
+    ("ending", "words"),
+    [
+        ("path: [[0, 0], [1, 1]]", ["line 8", "path[1]", "jumps"]),
+        ("path:\n- [1, 0]\n- [2, 0]", ["line 10", "path[1]", "wall"]),
+        ("path: [[0, 0], [-1, 0]]", ["path[1]", "off the map"]),
+        ("start: [1, 0]\nmoves: south south", ["line 9", "moves[1]", "off the map"]),
+        ("start: [1, 0]\nmoves: sooth", ["moves[0]", "'south'"]),
+        ("path: [[2, 1]]\nfinished: true", ["line 9", "finished", "no object"]),
+        ("path: [[0, 0]]\nfinishd: true", ["line 9", "did you mean 'finished'"]),
+        ("path: [[0, 0]]\nparameters:\n  slip: 1.5", ["line 10", "parameters.slip", "1.5"]),
+        ("path: [[0, 0]]\nparameters: {rationality: .nan}", ["parameters.rationality"]),
+        ("path: [[0, 0]]\nworld: two", ["line 9", "twice"]),
+        ("path: [[0, 0]", ["not valid YAML"]),
+    ],
+)
+def test_a_fault_is_named_with_its_place(run, write, ending, words):
+    assert run("infer", write("bad.yaml", TINY + ending)).refused("bad.yaml", *words)
+
+
+def test_an_unknown_world_is_named(run, write):
+    path = write("bad.yaml", TINY.replace("world: one", "world: won") + "path: [[0, 0]]")
+    assert run("infer", path).refused("line 7", "unknown world 'won'")
+
+
+def test_too_many_hypotheses_are_refused_with_their_size(run, write):
+    worlds = {f"w{n}": {"a": f"dish {n}"} for n in range(12)}
+    content = {"map": "a..", "worlds": worlds, "world": "w0", "path": [[0, 0]]}
+    outcome = run("infer", write("big.json", json.dumps(content)))
+    assert outcome.refused("big.json", "13,841,287,201 reward vectors", "GB", "fewer")
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("deep.yaml", "a: " + "[" * 5000, "nested"),
+        ("deep.json", "[" * 500_000, "nested"),
+        (
+            "aliases.yaml",
+            "a0: &a0 [x, x]\n"
+            + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60)),
+            "aliases repeat",
+        ),
+        ("bomb.yaml.gz", gzip.compress(b" " * 10**6) * 3000, "limit"),
+        ("wide.yaml", "map: é".encode("utf-16"), "UTF-8"),
+    ],
+    ids=lambda value: str(value)[:12],
+)
+def test_hostile_files_are_refused(run, write, name, content, cause):
+    assert run("infer", write(name, content)).refused(name, cause)

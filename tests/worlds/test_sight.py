@@ -1,0 +1,32 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+from scipy.io import loadmat
+
+from mentalize.studies.food_trucks import trials
+from mentalize.worlds.grid import Grid
+from mentalize.worlds.sight import visible_shares
+from tests.oracles.sight import visible_share
+from tests.support import data
+
+
+@given(st.integers(0, 10**6), st.floats(0.03, 0.3))
+def test_agrees_with_polygon_clipping(seed, density):
+    random = np.random.default_rng(seed)
+    walls = random.random(random.integers(2, 10, 2)) < density
+    walls[0, 0] = False
+    grid = Grid(tuple("".join(".#"[int(wall)] for wall in row) for row in walls))
+    target = grid.cell(random.integers(len(grid.cells)))
+    expected = [visible_share(grid.rows, tuple(eye), target) for eye in grid.cells.tolist()]
+    assert_allclose(visible_shares(grid, [target])[:, 0], expected, atol=1e-9)
+
+
+@pytest.mark.parametrize(("index", "layout"), [(0, "O"), (1, "C"), (2, "backwards C")])
+def test_agrees_with_the_authors_table(index, layout):
+    tables = loadmat(data("food-trucks/authors/observation_distribution.mat"))["obs_dist"].ravel()
+    grid = next(trial.scenario.map for trial in trials() if trial.layout == layout)
+    x, y = grid.cells.T
+    theirs = tables[index][1, 15 * (4 - y) + x, 0]
+    assert_allclose(visible_shares(grid, [grid.find("b")])[:, 0], theirs, atol=1e-6)
