@@ -4,10 +4,22 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from mentalize.complexity.clique import reduce_clique as reduce_clique
+    from mentalize.complexity.tractability import tractability as tractability
     from mentalize.errors import InputError as InputError
-    from mentalize.formats.scenario_file import load as load
-    from mentalize.formats.scenario_file import save as save
+    from mentalize.formats.loading import load as load
+    from mentalize.formats.loading import save as save
+    from mentalize.networks.network import Network as Network
     from mentalize.observers.belief_posterior import BeliefPosterior as BeliefPosterior
+    from mentalize.observers.bip import BipModel as BipModel
+    from mentalize.observers.bip import GoalPolicy as GoalPolicy
+    from mentalize.observers.bip_behaviour import Behaviour as Behaviour
+    from mentalize.observers.bip_behaviour import most_probable_behaviour as most_probable_behaviour
+    from mentalize.observers.bip_behaviour import sample_behaviour as sample_behaviour
+    from mentalize.observers.explanation import Explanation as Explanation
+    from mentalize.observers.explanation import decide as decide
+    from mentalize.observers.explanation import explain as explain
+    from mentalize.observers.explanation import marginals as marginals
     from mentalize.scenarios.agents import forget_plans as forget_plans
     from mentalize.scenarios.inference import infer as infer
     from mentalize.scenarios.inference import infer_all as infer_all
@@ -16,18 +28,22 @@ if TYPE_CHECKING:
     from mentalize.scenarios.simulation import simulate as simulate
 
 # Each name loads its module on first use, so that `--help` doesn't wait for Numba.
-_HOMES = {
-    "InputError": "errors",
-    "load": "formats.scenario_file",
-    "save": "formats.scenario_file",
-    "BeliefPosterior": "observers.belief_posterior",
-    "forget_plans": "scenarios.agents",
-    "infer": "scenarios.inference",
-    "infer_all": "scenarios.inference",
-    "sweep_rationality": "scenarios.inference",
-    "Scenario": "scenarios.scenario",
-    "simulate": "scenarios.simulation",
+_NAMES = {
+    "complexity.clique": ["reduce_clique"],
+    "complexity.tractability": ["tractability"],
+    "errors": ["InputError"],
+    "formats.loading": ["load", "save"],
+    "networks.network": ["Network"],
+    "observers.belief_posterior": ["BeliefPosterior"],
+    "observers.bip": ["BipModel", "GoalPolicy"],
+    "observers.bip_behaviour": ["Behaviour", "most_probable_behaviour", "sample_behaviour"],
+    "observers.explanation": ["Explanation", "decide", "explain", "marginals"],
+    "scenarios.agents": ["forget_plans"],
+    "scenarios.inference": ["infer", "infer_all", "sweep_rationality"],
+    "scenarios.scenario": ["Scenario"],
+    "scenarios.simulation": ["simulate"],
 }
+_HOMES = {name: module for module, names in _NAMES.items() for name in names}
 __all__ = list(_HOMES)
 
 

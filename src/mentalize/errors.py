@@ -1,6 +1,6 @@
 """The one error that bad input raises."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 from itertools import islice
@@ -50,3 +50,23 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> str:
         return f"unknown {kind} {name!r}; did you mean {spellings[close[0]]!r}?"
     options = ", ".join(islice(spellings.values(), 20)) + (", …" if len(spellings) > 20 else "")
     return f"unknown {kind} {name!r}; " + (f"choose from {options}" if options else "there is none")
+
+
+def find(kind: str, name: object, known: Collection[str]) -> str:
+    """The one of `known` that `name` means. Letter case matters only where it tells two apart."""
+    if (text := str(name)) in known:
+        return text
+    alike = [option for option in known if option.casefold() == text.strip().casefold()]
+    if len(alike) != 1:
+        raise InputError(unknown(kind, name, known))
+    return alike[0]
+
+
+@contextmanager
+def at_line(line: int) -> Iterator[None]:
+    """Give any `InputError` of the block this line, unless it has one."""
+    try:
+        yield
+    except InputError as error:
+        error.line = error.line or line
+        raise

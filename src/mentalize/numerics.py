@@ -6,6 +6,7 @@ vectorised. The polynomials here are accurate to rounding and several times fast
 
 import logging
 import math
+import time
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
@@ -18,30 +19,51 @@ from mentalize.arrays import Floats
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
+_OPTIONS = {"cache": True, "nogil": True, "error_model": "numpy", "fastmath": {"contract"}}
+
+
 def kernel(function: Function) -> Function:
     """Compile a function on first use, and cache it on disk. Infinities keep their meaning."""
-    options = {"cache": True, "nogil": True, "error_model": "numpy", "fastmath": {"contract"}}
-    return cast(Function, numba.njit(**options)(function))
+    return cast(Function, numba.njit(**_OPTIONS)(function))
 
 
-class _CompilationNotice(event.Listener):  # type: ignore[misc]
+def bare_kernel(function: Function) -> Function:
+    """A kernel that makes no array. It counts no references, which can outweigh a short call."""
+    return cast(Function, numba.njit(**_OPTIONS, _nrt=False)(function))
+
+
+class _Compilations(event.Listener):  # type: ignore[misc]
     """Explains, once, the pause on a first run. Numba fires this only when its cache misses."""
 
-    given = False
+    explained = False
+    depth = 0  # a kernel compiles those that it calls
+    seconds = 0.0
 
     def on_start(self, started: Any) -> None:
         module = started.data["dispatcher"].py_func.__module__ or ""
-        if not self.given and module.startswith("mentalize."):
-            self.given = True
+        if not self.explained and module.startswith("mentalize."):
+            self.explained = True
             logging.getLogger(__name__).info(
                 "Compiling for this machine. It takes some seconds, and only happens once."
             )
+        if self.depth == 0:
+            self.began = time.perf_counter()
+        self.depth += 1
 
     def on_end(self, ended: Any) -> None:
-        pass
+        self.depth -= 1
+        if self.depth == 0:
+            self.seconds += time.perf_counter() - self.began
 
 
-event.register("numba:compile", _CompilationNotice())
+_compilations = _Compilations()
+event.register("numba:compile", _compilations)
+
+
+def working_time() -> float:
+    """A clock that stops for compilation, so that a first run gets as far as any other."""
+    return time.perf_counter() - _compilations.seconds
+
 
 _LN2 = math.log(2)
 _LN2_HEAD = 0.693145751953125  # few digits, so that its multiples are exact

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from mentalize.cli import infer, replicate
+from mentalize.cli import explain, infer, replicate
 from mentalize.cli.output import printable
 from mentalize.errors import InputError
 
@@ -17,8 +17,12 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.command()(infer.demo)
-app.command()(infer.infer)
+for command in (
+    *(infer.demo, infer.infer),
+    *(explain.explain, explain.behave, explain.tractability, explain.convert),
+):
+    app.command()(command)
+app.add_typer(explain.reduce, name="reduce")
 app.add_typer(replicate.app, name="replicate")
 
 

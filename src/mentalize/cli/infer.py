@@ -9,17 +9,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import mentalize
-from mentalize.cli.output import Json, bar, print_json, print_table, say
-from mentalize.errors import InputError, inside
+from mentalize.cli.options import Json, Model, Settings, pairs
+from mentalize.cli.output import bar, print_json, print_table, say
+from mentalize.errors import inside
 
 if TYPE_CHECKING:
     from mentalize import BeliefPosterior, Scenario
-
-Model = Annotated[str | None, typer.Option(help="Use this model: btom, truebel, noobs or nocost.")]
-Settings = Annotated[
-    list[str] | None,
-    typer.Option("--set", metavar="NAME=VALUE", help="Change a parameter. May be repeated."),
-]
 
 
 def infer(
@@ -29,9 +24,9 @@ def infer(
     json: Json = False,
 ) -> None:
     """Infer what the agent of a scenario wants and believes."""
-    from mentalize.formats.scenario_file import opened
+    from mentalize.formats.loading import opened
 
-    with opened(file) as written:
+    with opened(file, mentalize.Scenario) as written:
         scenario = with_options(written, model, settings)
         posterior = mentalize.infer(scenario)
     if json:
@@ -62,11 +57,8 @@ def with_options(scenario: Scenario, model: str | None, settings: list[str] | No
     if model is not None:
         with inside(file="--model"):
             scenario = scenario.replace(model=model)
-    for setting in settings or []:
-        name, equals, value = setting.partition("=")
-        with inside(file=f"--set {setting}"):
-            if not equals:
-                raise InputError("write NAME=VALUE, such as rationality=4")
+    for name, value in pairs("--set", settings).items():
+        with inside(file=f"--set {name}={value}"):
             scenario = scenario.with_parameters(**{name: value})
     return scenario
 

@@ -2,12 +2,9 @@
 
 import json
 import sys
-from collections.abc import Iterable, Sequence
-from typing import Annotated, Any
-
-import typer
-
-Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
 
 
 def printable(text: str) -> str:
@@ -44,3 +41,19 @@ def print_table(title: str, headings: Sequence[str], rows: Iterable[Sequence[obj
 def bar(value: float, low: float, high: float) -> str:
     share = (value - low) / (high - low) if high > low else 1
     return ("█" if printable("█") == "█" else "#") * round(24 * share)
+
+
+@contextmanager
+def working(description: str) -> Iterator[Callable[[int, int], None]]:
+    """Shows on a terminal that work goes on. Yields a function to call with (done, total)."""
+    if not sys.stderr.isatty():
+        yield lambda done, total: None
+        return
+    from rich import progress
+    from rich.console import Console
+
+    columns = (progress.TextColumn(description), progress.BarColumn(), progress.TimeElapsedColumn())
+    console = Console(stderr=True)
+    with progress.Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task("", total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -1,23 +1,18 @@
 """`mentalize replicate`."""
 
-from pathlib import Path
-from typing import Annotated
+from itertools import groupby
 
 import typer
 
-from mentalize.cli.output import Json, print_json, print_table
+from mentalize.cli.options import Data, Json
+from mentalize.cli.output import print_json, print_table, working
 
 app = typer.Typer(help="Reproduce a published result.", no_args_is_help=True, rich_markup_mode=None)
 
 
 @app.command()
 def food_trucks(
-    data: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="DIR", help="A folder with the authors' files; else they are fetched."
-        ),
-    ] = None,
+    data: Data = None,
     json: Json = False,
 ) -> None:
     """Fit BToM and its lesions to people's ratings (Baker, Saxe & Tenenbaum 2011)."""
@@ -67,3 +62,42 @@ def food_trucks(
 
 def _figure(value: float | None) -> str:
     return "" if value is None else f"{value:.3f}"
+
+
+@app.command()
+def tractability(json: Json = False) -> None:
+    """Work out the results of Blokpoel et al. (2013) again, and measure the solvers."""
+    from mentalize.studies.tractability import replicate
+
+    with working("Measuring"):
+        result = replicate()
+    if json:
+        print_json(result.to_dict())
+        return
+    print_table(
+        "The graph of Figs. 4 to 6, with k = 3",
+        ["reduction", "|G|", "g", "|A|", "cliques"],
+        [(e.reduction, e.goals, e.values, e.actions, " ".join(e.cliques)) for e in result.examples],
+    )
+    print_table(
+        "Table 3: complexity by set of parameters (with the number of the result)",
+        ["", *result.table_3["none"]],
+        [(name, *row.values()) for name, row in result.table_3.items()],
+    )
+    columns = result.table_4
+    print_table(
+        "Table 4, corrected: time at 10,000 steps a second",
+        ["n", *columns],
+        [(n, *(_duration(column[n]) for column in columns.values())) for n in columns["n²"]],
+    )
+    for (varied, held), group in groupby(result.measurements, lambda m: (m.varied, m.held)):
+        rows = [(f"{m.value:g}", *(f"{work:,}" for work in m.work.values())) for m in group]
+        title = f"Measured work against {varied}, with {held}"
+        print_table(title, [varied, *result.measurements[0].work], rows)
+
+
+def _duration(seconds: float) -> str:
+    for unit, length in [("yr", 365.25 * 86400), ("min", 60), ("s", 1)]:
+        if seconds >= length:
+            return f"{seconds / length:.3g} {unit}"
+    return f"{seconds * 1000:.3g} ms"

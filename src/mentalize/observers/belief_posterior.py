@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from mentalize import labels
 from mentalize.arrays import Floats, Ints
 from mentalize.errors import InputError
 from mentalize.numerics import log_sum, marginals, normalise
-from mentalize.observers import filter, labels
+from mentalize.observers import filter
 from mentalize.observers.btom import BeliefAgent, Watcher
 from mentalize.observers.running import RunningMeans
 from mentalize.observers.trellis import Trellis

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mentalize.arrays import Floats, Ints
+from mentalize.arrays import Floats, Ints, offsets
 from mentalize.errors import InputError
 from mentalize.limits import count, require_memory
 from mentalize.numerics import kernel
-from mentalize.planning.tables import Transitions, offsets
+from mentalize.planning.tables import Transitions
 
 UNSEEN = -1
 """A step that was not observed, except that the episode went on."""

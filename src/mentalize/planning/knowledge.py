@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mentalize.arrays import Bools, Floats, Ints
+from mentalize.arrays import Bools, Floats, Ints, offsets
 from mentalize.limits import count, require_memory
-from mentalize.planning.tables import offsets
 
 EMPTY = -1
 """The content of a spot that holds no object, and the spot of a place that is none."""

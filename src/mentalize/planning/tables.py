@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from mentalize.arrays import Floats, Ints
+from mentalize.arrays import Floats, Ints, offsets
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,15 +40,3 @@ class Transitions:
         row = state * self.n_actions + action
         span = slice(self.first[row], self.first[row + 1])
         return self.target[span], self.probability[span]
-
-
-def offsets(lengths: Ints) -> Ints:
-    """Where each of some consecutive runs starts, and where the last one ends."""
-    return np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)
-
-
-def entries_of(first: Ints, rows: Ints) -> tuple[Ints, Ints]:
-    """Every entry of some compressed rows: its position in `rows`, and its own index."""
-    lengths = first[rows + 1] - first[rows]
-    owner = np.repeat(np.arange(len(rows)), lengths)
-    return owner, np.arange(len(owner)) + (first[rows] - offsets(lengths)[:-1])[owner]

@@ -35,6 +35,13 @@ class Scenario(Episode):
         """A copy with some parameters changed."""
         return self.replace(parameters=self.parameters.replace(**changes))
 
+    def content(self) -> dict[str, Any]:
+        """The scenario as its file would hold it."""
+        content = self.model_dump(mode="json", exclude_defaults=True)
+        content["map"] = "\n".join(content["map"]) + "\n"
+        first = {key: content[key] for key in ("title", "map", "worlds") if key in content}
+        return {"version": self.version} | first | content
+
     @cached_property
     def objects(self) -> tuple[str, ...]:
         """In the order in which the worlds first name them."""

@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from mentalize.arrays import Floats, Ints
+from mentalize.arrays import Floats, Ints, entries_of
 from mentalize.limits import count, require_memory
 from mentalize.planning.knowledge import EMPTY, Knowledge, reachable_knowledge
 from mentalize.planning.search_kernels import Layout
-from mentalize.planning.tables import Transitions, entries_of
+from mentalize.planning.tables import Transitions
 from mentalize.worlds.grid import MOVES, Cell, Grid
 from mentalize.worlds.sight import visible_shares
 

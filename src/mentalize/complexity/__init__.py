@@ -1,0 +1,1 @@
+"""What makes a BIP instance hard or easy: the reductions from Clique, and its parameters."""

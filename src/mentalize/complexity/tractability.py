@@ -1,0 +1,133 @@
+"""An instance's parameters, which of the paper's results they meet, and each solver's work."""
+
+from dataclasses import asdict, dataclass
+from math import exp, expm1, inf, log, log10
+from typing import Any
+
+from mentalize.complexity import decomposition
+from mentalize.deadline import Deadline
+from mentalize.errors import InputError
+from mentalize.limits import count
+from mentalize.networks.network import Network
+from mentalize.networks.ordering import ENTRIES_PER_SECOND, good_order
+from mentalize.observers.bip import BipModel
+from mentalize.observers.explanation import Evidence, Question
+
+FEW_COMBINATIONS = 10**6
+"""Result 4 is said to apply up to this g^|G|. The paper says only "small"."""
+
+
+@dataclass(frozen=True)
+class SolverWork:
+    method: str
+    unit: str
+    log10_needed: float
+    """Known beforehand: exactly for the first two solvers, and at most for the searches."""
+    work: int | None
+    seconds: float | None
+    outcome: str
+
+
+@dataclass(frozen=True)
+class Tractability:
+    actions: int | None  # |A|
+    goals: int  # |G|
+    values: int  # g
+    induced_width: int  # over the goals, once the observations are applied; by a greedy order
+    decomposition_width: int | None
+    decomposition_valid: bool | None
+    log_joint: tuple[float | None, float | None]  # bounds on log p; equal if it is known
+    posterior: tuple[float, float]
+    result_4: bool
+    result_5: bool | None  # None if the bounds on p leave it open
+    verdict: list[str]
+    solvers: list[SolverWork]
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def tractability(
+    model: BipModel | Network, evidence: Evidence | None = None, *, time_limit: float = 10
+) -> Tractability:
+    """Half of `time_limit` goes to finding p, and the rest is shared among the four solvers.
+
+    The goals of a general network are its unobserved variables.
+    """
+    deadline = Deadline(time_limit)
+    question = Question(model, evidence)
+    graph = question.graph
+    best = question.solve(deadline.within(time_limit / 2))
+    if best.proven and best.assignment is None:
+        question.refuse()
+    posterior = best.posterior_bounds
+    order = good_order(graph, graph.free, deadline.within(time_limit / 10), whole=True)
+    sizes = [graph.sizes[variable] for variable in question.asked.values()] or [1]
+    n_goals, g, combinations = len(question.asked), max(sizes), graph.entries(graph.free)
+
+    tree = log10(combinations) + log10(len(graph.sizes) + 1)
+    # At most 1 / threshold branches live at each depth, in rounds whose last has about p².
+    scaled = best.log_joint - sum(max(float(table.max()), 0) for _, table in graph.factors)
+    by_threshold = log10(4 * g * (len(graph.sizes) + 1)) - 2 * scaled / log(10)
+    rounds = log10(2 + log(2 - scaled, 2)) if scaled > -inf else 2
+    solvers = []
+    for index, (method, unit, needed, steps) in enumerate([
+        ("enumeration", "assignments", log10(combinations), combinations * len(graph.factors)),
+        ("elimination", "table entries", log10(max(order.work, 1)), order.work),
+        ("branch-and-bound", "nodes", log10(2 * combinations), 0),
+        ("threshold", "nodes", min(tree, by_threshold) + rounds, 0),
+    ]):  # fmt: skip
+        share = Deadline(max(deadline.left / (4 - index), time_limit / 20))
+        work, seconds, outcome = None, None, "skipped: it would pass the time limit"
+        if method == "elimination" and not order.fits:
+            outcome = "skipped: it would pass the memory budget"
+        elif steps <= ENTRIES_PER_SECOND * share.left:
+            try:
+                run = question.solve(share, method=method)
+                work, seconds = run.work, run.seconds
+                outcome = "proven" if run.proven else "stopped at the time limit"
+            except InputError as error:
+                outcome = f"skipped: {error.cause}"
+        solvers.append(SolverWork(method, unit, needed, work, seconds, outcome))
+
+    result_4 = g**n_goals <= FEW_COMBINATIONS
+    half = -log(2)
+    result_5 = True if best.log_joint > half else False if best.log_bound <= half else None
+    if isinstance(model, Network) and not model.directed:
+        result_5 = False  # the product of its factors is no probability
+    width = valid = None
+    if isinstance(model, BipModel):
+        width = max(map(len, decomposition.bags(model))) - 1
+        valid = decomposition.is_decomposition(
+            decomposition.bags(model), decomposition.families(model)
+        )
+    low, high = (bound if abs(bound) < inf else None for bound in (best.log_joint, best.log_bound))
+    return Tractability(
+        model.steps if isinstance(model, BipModel) else None,
+        *(n_goals, g, order.width, width, valid, (low, high), posterior, result_4, result_5),
+        _verdict(g**n_goals, g, best.log_joint, posterior[0], result_5),
+        solvers,
+    )
+
+
+def _verdict(
+    combinations: int, g: int, log_joint: float, posterior: float, result_5: bool | None
+) -> list[str]:
+    few = combinations <= FEW_COMBINATIONS
+    lines = [f"Result 4 {'applies' if few else 'does not help'}: g^|G| is {count(combinations)}."]
+    if result_5:
+        exponent = log_joint / log(-expm1(log_joint)) if log_joint < 0 else 0
+        lines.append(
+            f"Result 5 applies: the joint p is {exp(log_joint):.3g}, and g^(log p / log(1 − p)) "
+            f"is {g**exponent:.3g}."
+        )
+    elif result_5 is None:
+        lines.append("Whether Result 5 applies is open: p was not found in time.")
+    else:
+        caution = " A high posterior promises nothing." if posterior > 0.5 else ""
+        lines.append(f"Result 5 does not apply: it needs a joint p above 1/2.{caution}")
+    if not few and not result_5:
+        lines.append(
+            "So nothing is guaranteed (Results 1 to 3), though a solver may still be quick."
+        )
+    return lines

@@ -1,0 +1,103 @@
+"""`load` and `save`, for every kind of file. The name's ending says which format it has."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from mentalize.errors import InputError, inside
+from mentalize.formats import bip_file, uai
+from mentalize.formats.documents import read_document, write_document
+from mentalize.formats.files import FilePath, read_text, suffix_of, write_text
+from mentalize.formats.moving_ai import read_map
+from mentalize.formats.network_text import MAX_BYTES
+from mentalize.networks.network import Network
+from mentalize.observers.bip import BipModel
+from mentalize.records import keyword
+from mentalize.scenarios.scenario import Scenario
+
+# The module that parses and renders each.
+_NETWORKS = {".bif": "bif", ".uai": "uai"} | dict.fromkeys([".xmlbif", ".bifxml", ".xml"], "xmlbif")
+_USES = {
+    Network: "a network, which is for `explain`",
+    BipModel: "a BIP model, which is for `explain`",
+    Scenario: "a scenario, which is for `infer`",
+}
+
+
+def load(path: FilePath) -> Any:
+    """A scenario or a BIP model from YAML or JSON, or a network from BIF, XMLBIF or UAI."""
+    with opened(path) as loaded:
+        return loaded
+
+
+@contextmanager
+def opened(path: FilePath, *kinds: type) -> Iterator[Any]:
+    """As `load`, for one of some `kinds`. A fault that the block finds gets its file and line."""
+    with _read(path) as loaded:
+        if kinds and not isinstance(loaded, kinds):
+            kind = next(use for kind, use in _USES.items() if isinstance(loaded, kind))
+            raise InputError(f"this file holds {kind}")
+        yield loaded
+
+
+@contextmanager
+def _read(path: FilePath) -> Iterator[Any]:
+    if module := _NETWORKS.get(suffix_of(path)):
+        with inside(file=path):
+            yield import_module(f"{__package__}.{module}").parse(read_text(path, MAX_BYTES))
+        return
+    with read_document(path) as content:
+        if {"policy", "transition", "states"} & set(map(keyword, content)):
+            yield bip_file.BipFile(**content).model()
+        else:
+            yield _scenario(content, Path(path).parent)
+
+
+def _scenario(content: dict[str, Any], folder: Path) -> Scenario:
+    for key, value in content.items():
+        if keyword(key) == "map" and isinstance(value, dict):
+            name = {keyword(inner): text for inner, text in value.items()}.get("file")
+            if len(value) > 1 or not isinstance(name, str):
+                raise InputError("to read a map from a file, write {file: NAME}", key)
+            content[key] = read_map(folder / name)
+    return Scenario(**content)
+
+
+def load_evidence(path: FilePath, model: Network | BipModel) -> dict[str, Any]:
+    """Values by variable, from JSON or YAML, or from a UAI `.evid` file."""
+    if suffix_of(path) != ".evid":
+        with read_document(path) as content:
+            return content
+    network = model if isinstance(model, Network) else model.unrolled()[0]
+    with inside(file=path):
+        return uai.parse_evidence(read_text(path, MAX_BYTES), network)
+
+
+def save(thing: Scenario | BipModel | Network, path: FilePath) -> list[Path]:
+    """Write a file that `load` reads, and return the files written.
+
+    A network format holds no observations, so those of a BIP model go in a second file: its name
+    with `.evid` added for UAI, and otherwise with `.evidence.json`.
+    """
+    module = _NETWORKS.get(suffix_of(path))
+    if module is None:
+        if isinstance(thing, Network):
+            raise InputError(f"a network's name should end in {', '.join(_NETWORKS)}", file=path)
+        content = bip_file.content_of(thing) if isinstance(thing, BipModel) else thing.content()
+        write_document(path, content)
+        return [Path(path)]
+    if not isinstance(thing, Network | BipModel):
+        raise InputError("a scenario's name should end in .yaml or .json", file=path)
+    network, evidence = thing.unrolled() if isinstance(thing, BipModel) else (thing, {})
+    with inside(file=path):
+        texts = {Path(path): import_module(f"{__package__}.{module}").render(network)}
+    if evidence and module == "uai":
+        texts[Path(f"{path}.evid")] = uai.render_evidence(evidence, network)
+    elif evidence:
+        texts[Path(f"{path}.evidence.json")] = json.dumps(evidence) + "\n"
+    for name, text in texts.items():
+        write_text(name, text)
+    return list(texts)

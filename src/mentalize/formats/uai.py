@@ -1,0 +1,135 @@
+"""The format of the UAI competitions. Variables and values are named by number, from 0."""
+
+import re
+from collections.abc import Mapping
+from itertools import islice
+from math import prod
+from typing import NoReturn
+
+import numpy as np
+
+from mentalize.arrays import Floats
+from mentalize.errors import InputError
+from mentalize.formats.network_text import numbers, require_table, written
+from mentalize.networks.network import Network
+
+_MAX_VALUES = 5_000_000  # of all variables together
+
+
+class _Numbers:
+    """The numbers of a text, taken in turn."""
+
+    def __init__(self, text: str) -> None:
+        self._text, self.position = text, 0
+        try:
+            self.all = numbers(text)
+        except InputError as error:
+            word = re.escape(error.cause.split("'")[min(1, error.cause.count("'"))])
+            found = re.search(rf"(?<![^\s,]){word}", text)
+            error.line = text.count("\n", 0, found.start()) + 1 if found else None
+            raise
+
+    def line(self, position: int) -> int:
+        words = re.finditer(r"[^\s,]+", self._text)
+        word = (
+            next(islice(words, min(position, len(self.all) - 1), None), None)
+            if len(self.all)
+            else None
+        )
+        return self._text.count("\n", 0, word.start() if word else 0) + 1
+
+    def fail(self, cause: str) -> NoReturn:
+        raise InputError(cause, line=self.line(max(self.position - 1, 0)))
+
+    def take(self, n: int, what: str) -> Floats:
+        self.position += n
+        if self.position > len(self.all):
+            self.fail(f"the file ends within {what}, which takes {n:,} numbers. Is it cut short?")
+        return self.all[self.position - n : self.position]
+
+    def whole(self, n: int, what: str, low: int, high: float = 1e15) -> list[int]:
+        found = self.take(n, what)
+        if not (fine := (found >= low) & (found <= high) & (found == np.floor(found))).all():
+            self.fail(f"{what} cannot have the number {found[~fine][0]:g}")
+        return [int(number) for number in found.tolist()]
+
+    def finish(self) -> None:
+        if self.position < len(self.all):
+            self.position += 1
+            self.fail("there are more numbers than the file announces")
+
+
+def parse(text: str) -> Network:
+    text = re.sub(r"#[^\n]*", "", text)
+    if not (kind := re.match(r"\s*(BAYES|MARKOV)\b", text, re.IGNORECASE)):
+        raise InputError("a UAI file starts with BAYES or MARKOV", line=1)
+    stream = _Numbers("\n" * kind[0].count("\n") + text[kind.end() :])
+    (n,) = stream.whole(1, "the count of variables", 1)
+    sizes = stream.whole(n, "the list of sizes", 1)
+    if sum(sizes) > _MAX_VALUES:
+        stream.fail(f"the variables have {sum(sizes):,} values; the limit is {_MAX_VALUES:,}")
+    scopes = []
+    for index in range(stream.whole(1, "the count of factors", 0)[0]):
+        what = f"the scope of factor {index}"
+        scopes.append(stream.whole(stream.whole(1, what, 0)[0], what, 0, n - 1))
+    factors, starts = [], []
+    for index, scope in enumerate(scopes):
+        require_table(shape := [sizes[variable] for variable in scope])
+        what = f"the table of factor {index}"
+        starts.append(stream.position)
+        if (length := stream.whole(1, what, 1)[0]) != prod(shape):
+            stream.fail(f"{what} announces {length} entries, but its scope has {prod(shape)}")
+        factors.append(([str(variable) for variable in scope], stream.take(length, what)))
+    stream.finish()
+
+    digits = [str(value) for value in range(max(sizes))]
+    variables = {str(variable): digits[:size] for variable, size in enumerate(sizes)}
+    owner = {scope[-1]: index for index, (scope, _) in enumerate(factors) if scope}
+    try:
+        if kind[1].upper() == "MARKOV":
+            return Network.markov(variables, factors)
+        if len(owner) < len(factors):
+            raise InputError("with BAYES, each variable ends the scope of one factor; use MARKOV")
+        return Network.bayesian(variables, {s[-1]: (s[:-1], table) for s, table in factors})
+    except InputError as error:
+        if error.field[:1] == ("factors",):
+            error.line = stream.line(starts[int(error.field[1])])
+        elif error.field and error.field[0] in owner:
+            error.line = stream.line(starts[owner[str(error.field[0])]])
+            error.field = (f"variable {error.field[0]}",)
+        raise
+
+
+def parse_evidence(text: str, network: Network) -> dict[str, str]:
+    """Numbers count the variables and values of any network, in their written order."""
+    stream = _Numbers(text)
+    if len(stream.all) == 0:
+        return {}
+    # Before 2014 these files began with a count of cases, which makes their length even.
+    if len(stream.all) % 2 == 0 and stream.whole(1, "the count of cases", 0) != [1]:
+        stream.fail("expected a count, then that many pairs of a variable and a value")
+    evidence: dict[str, str] = {}
+    for _ in range(stream.whole(1, "the count of observations", 0)[0]):
+        name = network.names[stream.whole(1, "an observed variable", 0, len(network.names) - 1)[0]]
+        values = network.variables[name]
+        value = values[stream.whole(1, f"the value of variable {name}", 0, len(values) - 1)[0]]
+        if evidence.setdefault(name, value) != value:
+            stream.fail(f"variable {name} is given two values")
+    stream.finish()
+    return evidence
+
+
+def render(network: Network) -> str:
+    sizes = " ".join(str(len(values)) for values in network.variables.values())
+    lines = ["BAYES" if network.directed else "MARKOV", str(len(network.names)), sizes]
+    lines.append(str(len(network.factors)))
+    lines += [" ".join(map(str, [len(scope), *scope])) for scope, _ in network.factors]
+    for _, table in network.factors:
+        lines += ["", str(table.size), written(np.exp(table))]
+    return "\n".join(lines) + "\n"
+
+
+def render_evidence(evidence: Mapping[str, str], network: Network) -> str:
+    number = {name: index for index, name in enumerate(network.names)}
+    pairs = (f"{number[name]} {network.variables[name].index(v)}" for name, v in evidence.items())
+    return " ".join([str(len(evidence)), *pairs]) + "\n"

@@ -1,0 +1,213 @@
+"""Depth-first branch and bound, in slices, so that it can be stopped and taken up again."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+from mentalize.arrays import Floats, Ints, offsets
+from mentalize.deadline import Deadline
+from mentalize.networks import relaxation, simplify
+from mentalize.networks.elimination import eliminate, extend
+from mentalize.networks.factors import Factor, FactorGraph
+from mentalize.networks.ordering import greedy_order
+from mentalize.networks.outcome import TOLERANCE, Outcome, Podium, Scored, offer, podium
+from mentalize.networks.packed import Packed, pack, total
+from mentalize.networks.relaxation import SLICE, TIME, TRAIL, WORK, Problem, State, restrict
+from mentalize.numerics import bare_kernel, kernel
+
+_CHEAP_MESSAGE = 256  # variables that leave no more entries than this are eliminated first
+_SAVED_BYTES = 100_000_000
+
+
+class Path(NamedTuple):
+    """The choices from the root to the node at hand, by depth, and what going back needs."""
+
+    variable: Ints
+    value: Ints
+    trail: Ints
+    bound: Floats
+    saved: Floats  # duals: the root's, then a ring of the latest. The root's is valid anywhere.
+    saved_depth: Ints
+
+
+class BranchAndBound:
+    """A search that `run` advances."""
+
+    def __init__(self, graph: FactorGraph, top: int, floor: float) -> None:
+        self._top, self._floor = top, floor
+        cheap = greedy_order(graph, graph.free, _CHEAP_MESSAGE)
+        self._rest, self._buckets = eliminate(graph, cheap.variables, Deadline())
+        core, self._groups = simplify.fuse_twins(simplify.absorb(self._rest))
+        self._factors = pack(core.factors)
+        self._problem, self._state, self._constant = _relax(core)
+        n, width = len(core.sizes), len(self._state.dual)
+        ring = max(1, min(n, _SAVED_BYTES // (8 * width + 1)))
+        variable, value, trail = np.zeros((3, n + 1), dtype=np.int64)
+        saved = np.empty((ring + 1, width)), np.zeros(ring + 1, dtype=np.int64)
+        self._path = Path(variable, value, trail, np.full(n + 1, np.inf), *saved)
+        self._best = podium(top, n, floor)
+        self._room = max([sum(table.shape) for _, table in core.factors] + [*core.sizes, 1])
+        self._depth = 0 if self._constant > -np.inf else -1
+        self._nodes = 0
+
+    def run(self, deadline: Deadline) -> Outcome:
+        while self._depth >= 0:
+            self._depth, nodes = _search(
+                *(self._problem, self._state, self._path, self._factors, self._best),
+                *(self._constant, self._depth, self._nodes == 0, self._room),
+            )
+            self._nodes += nodes
+            if deadline.passed:
+                break
+        partial = [
+            Scored(score, simplify.unfuse(values, self._groups, self._rest.sizes))
+            for score, values in self._best.ranked(self._floor)
+        ]
+        best = extend(self._buckets, partial, self._top)
+        best = [scored for scored in best if scored.score > self._floor + TOLERANCE]
+        bound = best[0].score if best else self._floor
+        if self._depth >= 0:
+            bound = max(bound, float(self._path.bound[0]) + self._constant)
+        return Outcome(best, bound, self._depth < 0, "branch-and-bound", self._nodes)
+
+
+def _relax(graph: FactorGraph) -> tuple[Problem, State, float]:
+    """The first relaxation, in which no factor promises anything, and the constant taken out."""
+    n = len(graph.sizes)
+    first_value = offsets(graph.sizes)
+    worth, constant = np.zeros(first_value[-1]), 0.0
+    soft: list[Factor] = []
+    arcs: list[tuple[int, int, Ints]] = []
+    for scope, table in graph.factors:
+        peak = float(table.max())
+        constant += peak
+        if peak == -np.inf:
+            continue
+        if len(scope) == 1:
+            worth[first_value[scope[0]] : first_value[scope[0] + 1]] += table - peak
+        elif len(scope) == 2 and ((allowed := table == peak) | (table == -np.inf)).all():
+            arcs += [(*scope, _bits(allowed)), (scope[1], scope[0], _bits(allowed.T))]
+        elif scope:
+            soft.append(Factor(scope, table - peak))
+    arcs.sort(key=lambda arc: arc[0])
+    packed = pack(soft)
+    first_share = len(worth) + offsets(np.array(graph.sizes, dtype=np.int64)[packed.variable])
+    first_word = offsets([(size + 63) // 64 for size in graph.sizes])
+    problem = Problem(
+        first_value,
+        first_word,
+        packed,
+        first_share,
+        np.searchsorted([arc[0] for arc in arcs], np.arange(n + 1)),
+        np.array([arc[1] for arc in arcs], dtype=np.int64),
+        offsets([len(arc[2]) for arc in arcs]),
+        np.concatenate([np.empty(0, dtype=np.int64), *(arc[2] for arc in arcs)]),
+    )
+    owner = np.repeat(np.arange(n), graph.sizes)
+    possible = np.zeros(64 * first_word[-1], dtype=bool)
+    possible[64 * first_word[owner] + np.arange(len(worth)) - first_value[owner]] = worth > -np.inf
+    links = np.concatenate([packed.variable, problem.arc_target])
+    state = State(
+        dual=np.concatenate([worth, np.zeros(first_share[-1] - len(worth) + len(soft))]),
+        domain=_bits(possible),
+        size=np.bincount(owner[worth > -np.inf], minlength=n),
+        peak=np.zeros(n),
+        moved=np.ones(n, dtype=np.int64),
+        divided=np.zeros(len(soft), dtype=np.int64),
+        conflicts=1.0 + np.bincount(links, minlength=n),
+        queued=np.ones(n, dtype=np.int64),
+        trail=np.empty((len(worth), 4), dtype=np.int64),
+        counters=np.array([0, 1, 0]),
+    )
+    return problem, state, constant
+
+
+def _bits(allowed: np.ndarray) -> Ints:
+    """Each row as a bit set of whole words."""
+    padded = np.zeros((*allowed.shape[:-1], -(-allowed.shape[-1] // 64) * 64), dtype=bool)
+    padded[..., : allowed.shape[-1]] = allowed
+    return np.packbits(padded, bitorder="little").view("<i8")
+
+
+@kernel
+def _search(
+    problem: Problem,
+    state: State,
+    path: Path,
+    factors: Packed,
+    best: Podium,
+    constant: float,
+    depth: int,
+    is_first: bool,
+    room: int,
+) -> tuple[int, int]:
+    """One slice of the search. Returns the depth, which is −1 at the end, and the nodes visited."""
+    scratch, index = np.empty(2 * room), np.empty(2 * room + 200, dtype=np.int64)
+    values = np.empty(len(state.size), dtype=np.int64)
+    dual, ring, nodes = state.dual, len(path.saved) - 1, 0
+    n_factors = len(factors.first_slot) - 1
+    state.counters[WORK] = 0
+    while state.counters[WORK] < SLICE:
+        is_root = is_first and nodes == 0
+        nodes += 1
+        state.counters[WORK] += 100 + len(dual) // 4
+        cutoff = best.scores[-1] + TOLERANCE - constant
+        bound = relaxation.tighten(problem, state, cutoff, is_root, scratch, index)
+        variable = -1
+        if bound > -np.inf:
+            variable = _choose(problem, state, values)
+            if variable < 0:
+                offer(best, total(factors, factors.first_slot[0], n_factors, values), values)
+
+        keep = variable >= 0  # take the value, or else go back and strike out the last one taken
+        if not keep:
+            depth -= 1
+            if depth < 0:
+                break
+        slot = 1 + depth % ring if depth else 0
+        if keep:
+            path.variable[depth], path.value[depth] = variable, values[variable]
+            path.trail[depth], path.bound[depth] = state.counters[TRAIL], bound
+            path.saved_depth[slot] = depth
+            for i in range(len(dual)):
+                path.saved[slot, i] = dual[i]
+        else:
+            while state.counters[TRAIL] > path.trail[depth]:
+                state.counters[TRAIL] -= 1
+                change = state.counters[TRAIL]
+                state.domain[state.trail[change, 1]] = state.trail[change, 2]
+                state.size[state.trail[change, 0]] = state.trail[change, 3]
+            overwritten = path.saved_depth[slot] != depth
+            for i in range(len(dual)):
+                dual[i] = path.saved[0 if overwritten else slot, i]
+            for variable in range(len(values)):
+                state.queued[variable] = 0
+                if overwritten:
+                    state.moved[variable] = state.counters[TIME] + 1
+        variable, value = path.variable[depth], path.value[depth]
+        for word in range(problem.first_word[variable], problem.first_word[variable + 1]):
+            bit = 1 << value % 64 if word == problem.first_word[variable] + value // 64 else 0
+            restrict(state, variable, word, bit if keep else ~bit)
+        depth += keep
+    return depth, nodes
+
+
+@bare_kernel
+def _choose(problem: Problem, state: State, values: Ints) -> int:
+    """Fill in each variable's best value. Returns the one to branch on, or −1 if all are set."""
+    chosen, highest = -1, -1.0
+    for variable in range(len(values)):
+        peak = -np.inf
+        for word in range(problem.first_word[variable], problem.first_word[variable + 1]):
+            bits = state.domain[word]
+            while bits:
+                value = 64 * (word - problem.first_word[variable]) + trailing_zeros(bits)
+                bits &= bits - 1
+                worth = state.dual[problem.first_value[variable] + value]
+                if worth > peak:
+                    peak, values[variable] = worth, value
+        urgency = state.conflicts[variable] / state.size[variable]
+        if state.size[variable] > 1 and urgency > highest:
+            chosen, highest = variable, urgency
+    return chosen

@@ -1,0 +1,67 @@
+"""The total of a factor graph, which is the probability of the evidence, and its marginals."""
+
+import numpy as np
+
+from mentalize.arrays import Floats
+from mentalize.deadline import Deadline, OutOfTime
+from mentalize.networks import elimination
+from mentalize.networks.factors import Factor, FactorGraph, combine
+from mentalize.networks.ordering import ENTRIES_PER_SECOND, good_order, greedy_order
+from mentalize.numerics import log_sum
+
+_MINI_BUCKET = 20_000  # entries
+
+
+def log_total(graph: FactorGraph, deadline: Deadline, needed: bool = True) -> float | None:
+    """log Σ over all assignments. If it isn't `needed`, None where it would take too much."""
+    graph = elimination.without_barren(graph, graph.free)
+    order = good_order(graph, graph.free, deadline)
+    if needed:
+        elimination.require_room(order)
+    elif not order.fits or order.work > ENTRIES_PER_SECOND * deadline.left:
+        return None
+    try:
+        return elimination.eliminate(graph, order.variables, deadline, set(graph.free))[0].score([])
+    except OutOfTime:
+        return None
+
+
+def log_total_at_most(graph: FactorGraph) -> float:
+    """By mini-buckets (Dechter & Rish 2003), of which one sums and the rest maximise."""
+    graph = elimination.without_barren(graph, graph.free)
+    order = greedy_order(graph, graph.free, _MINI_BUCKET).variables
+    order += tuple(sorted(set(graph.free) - set(order)))
+    waiting = elimination.Waiting(graph, order)
+    for variable, factors in waiting:
+        parts: list[tuple[set[int], list[Factor]]] = [({variable}, [])]
+        for factor in sorted(factors, key=lambda factor: -factor.table.size):
+            roomy = (p for p in parts if graph.entries(p[0].union(factor.scope)) <= _MINI_BUCKET)
+            if (part := next(roomy, None)) is None:
+                parts.append(part := (set(), []))
+            part[0].update(factor.scope)
+            part[1].append(factor)
+        for index, (linked, members) in enumerate(parts):
+            scope = tuple(sorted(linked - {variable}))
+            waiting.add(combine(members, graph.sizes, scope, Deadline(), variable, index == 0))
+    return float(sum(table for _, table in waiting.left))
+
+
+def log_total_at_least(graph: FactorGraph, values: list[int]) -> float:
+    """The total of a possible assignment and those that differ from it in one variable."""
+    gains = [np.zeros(size) for size in graph.sizes]
+    for scope, table in graph.factors:
+        for variable in scope:
+            line = table[tuple(slice(None) if v == variable else values[v] for v in scope)]
+            gains[variable] += line - line[values[variable]]
+    others = [np.delete(gain, value) for gain, value in zip(gains, values, strict=True)]
+    return graph.score(values) + float(log_sum(np.concatenate([[0.0], *others])))
+
+
+def marginals(graph: FactorGraph, asked: set[int], deadline: Deadline) -> dict[int, Floats] | None:
+    """P(variable) for the free ones of `asked`, or None if no assignment is possible."""
+    graph = elimination.without_barren(graph, set(graph.free) - asked)
+    order = good_order(graph, graph.free, deadline)
+    # The pass back builds each bucket's whole table.
+    elimination.require_room(order, copies=2 + 2 * order.widest // max(order.stored, 1))
+    rest, buckets = elimination.eliminate(graph, order.variables, deadline, set(graph.free))
+    return elimination.marginals(graph, buckets, deadline) if rest.score([]) > -np.inf else None

@@ -1,0 +1,169 @@
+"""A discrete network whose variables and values have names."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise
+from typing import Any, Self
+
+import numpy as np
+
+from mentalize.arrays import Floats
+from mentalize.errors import InputError, find, inside
+from mentalize.networks.factors import Factor, FactorGraph
+from mentalize.numerics import log_of
+
+MAX_PARENTS = 60  # NumPy allows 64 axes
+ROW_TOLERANCE = 0.011  # loose enough for thirds that were typed as 0.33
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Network:
+    """A Bayesian network, or a Markov network of arbitrary factors. Build it with either method.
+
+    In a Bayesian network, factor i is the table of variable i, which is last in its scope.
+    """
+
+    variables: dict[str, tuple[str, ...]]
+    factors: tuple[Factor, ...]
+    directed: bool
+
+    @classmethod
+    def bayesian(
+        cls, variables: Mapping[str, Sequence[str]], tables: Mapping[str, tuple[Sequence[str], Any]]
+    ) -> Self:
+        """`tables` gives each variable's parents, and P(value) as [parent, …, value].
+
+        Rows must add up to about 1, and are used as they are written.
+        """
+        named = _checked(variables)
+        number = {name: index for index, name in enumerate(named)}
+        factors = []
+        for name in tables:
+            with inside(name):
+                find("variable", name, number)
+        for name in named:
+            with inside(name):
+                if name not in tables:
+                    raise InputError("this variable has no table of probabilities")
+                parents, table = tables[name]
+                factors.append(_factor([*parents, name], table, named, number))
+                check_rows(np.exp(factors[-1].table), [named[parent] for parent in parents])
+        network = cls(named, tuple(factors), directed=True)
+        _ = network.order
+        return network
+
+    @classmethod
+    def markov(
+        cls, variables: Mapping[str, Sequence[str]], factors: Sequence[tuple[Sequence[str], Any]]
+    ) -> Self:
+        """Each factor is some variables, and a table of weights with an axis for each."""
+        named = _checked(variables)
+        number = {name: index for index, name in enumerate(named)}
+        built = []
+        for index, (scope, table) in enumerate(factors):
+            with inside("factors", index):
+                built.append(_factor(scope, table, named, number))
+        return cls(named, tuple(built), directed=False)
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(self.variables)
+
+    @cached_property
+    def order(self) -> tuple[int, ...]:
+        """The variables, with parents before their children."""
+        if not self.directed:
+            return tuple(range(len(self.names)))
+        parents = {scope[-1]: scope[:-1] for scope, _ in self.factors}
+        try:
+            return tuple(TopologicalSorter(parents).static_order())
+        except CycleError as error:
+            cycle = [self.names[variable] for variable in error.args[1]]
+            raise InputError(f"the arrows form a cycle: {' → '.join(cycle)}", cycle[0]) from None
+
+    @cached_property
+    def numbers(self) -> dict[str, int]:
+        """Each variable's number in `graph`, which follows `order`."""
+        return {self.names[variable]: index for index, variable in enumerate(self.order)}
+
+    @cached_property
+    def graph(self) -> FactorGraph:
+        number = [self.numbers[name] for name in self.names]
+        factors = (Factor(tuple([number[v] for v in s]), table) for s, table in self.factors)
+        return FactorGraph.of([len(self.variables[name]) for name in self.numbers], factors)
+
+    def numbered(self, values: Mapping[str, object]) -> dict[int, int]:
+        """Named values as numbers of `graph`."""
+        numbered = {}
+        for typed, value in values.items():
+            with inside(typed):
+                name = find("variable", typed, self.variables)
+                if self.numbers[name] in numbered:
+                    raise InputError("this variable is given twice")
+                options = self.variables[name]
+                numbered[self.numbers[name]] = options.index(find("value", value, options))
+        return numbered
+
+    def __repr__(self) -> str:
+        kind = "Bayesian" if self.directed else "Markov"
+        return f"<{kind} network of {len(self.names)} variables>"
+
+
+def check_rows(table: Floats, labels: Sequence[Sequence[str]]) -> None:
+    """Refuse a table whose last axis is not a distribution. `labels` name the other axes."""
+    totals = table.sum(axis=-1)
+    if (wrong := np.abs(totals - 1) > ROW_TOLERANCE).any():
+        row = np.unravel_index(wrong.argmax(), wrong.shape)
+        given = ", ".join(names[index] for names, index in zip(labels, row, strict=True))
+        subject = f"the probabilities for ({given})" if labels else "the probabilities"
+        raise InputError(f"{subject} add up to {totals[row]:g}, not 1", *[given] * bool(labels))
+
+
+def as_weights(table: Any, shape: tuple[int, ...]) -> Floats:
+    """Numbers from 0 up, in this shape or in one run with the last axis changing fastest."""
+    try:
+        weights = np.asarray(table, dtype=float)
+    except (ValueError, TypeError) as error:
+        raise InputError(f"should be a table of numbers: {str(error)[:80]}") from None
+    if weights.shape not in (shape, (np.prod(shape, dtype=object),)):
+        wanted, found = (" × ".join(map(str, sizes)) or "1" for sizes in (shape, weights.shape))
+        raise InputError(f"the table should have {wanted} entries; found {found}")
+    if not 0 <= weights.min() <= weights.max() < np.inf:
+        wrong = weights[~np.isfinite(weights) | (weights < 0)][0]
+        raise InputError(f"entries should be finite and not negative; found {wrong:g}")
+    return weights.reshape(shape)
+
+
+def distinct(names: Sequence[object], kind: str) -> tuple[str, ...]:
+    """Some names as text, of which there must be one or more, with none twice."""
+    texts = tuple(map(str, names))
+    if not texts:
+        raise InputError(f"there should be at least one {kind}")
+    if len(set(texts)) < len(texts):
+        ordered = sorted(texts)
+        twice = next(a for a, b in pairwise(ordered) if a == b)
+        raise InputError(f"the {kind} {twice!r} is listed twice")
+    return texts
+
+
+def _checked(variables: Mapping[str, Sequence[str]]) -> dict[str, tuple[str, ...]]:
+    distinct(list(variables), "variable")
+    named = {}
+    for name, values in variables.items():
+        with inside(name):
+            named[name] = distinct(values, "value")
+    return named
+
+
+def _factor(
+    scope: Sequence[str], table: Any, named: dict[str, tuple[str, ...]], number: dict[str, int]
+) -> Factor:
+    names = [find("variable", name, number) for name in scope]
+    if len(names) > MAX_PARENTS:
+        raise InputError(f"a table may have at most {MAX_PARENTS} variables")
+    if len(set(names)) < len(names):
+        raise InputError("a variable is in this table twice, as in a cycle from it to itself")
+    weights = as_weights(table, tuple(len(named[name]) for name in names))
+    return Factor(tuple(number[name] for name in names), log_of(weights))

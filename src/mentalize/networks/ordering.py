@@ -1,0 +1,106 @@
+"""Elimination orders, and what each would cost. Nothing is allocated to find that out."""
+
+import heapq
+import random
+from collections.abc import Collection
+from dataclasses import dataclass
+from math import inf
+
+from mentalize.deadline import Deadline
+from mentalize.limits import memory_budget
+from mentalize.networks.factors import FactorGraph
+
+ENTRIES_PER_SECOND = 1.5e8
+"""About how fast elimination runs. It only weighs one kind of effort against another."""
+
+
+@dataclass(frozen=True)
+class Order:
+    variables: tuple[int, ...]
+    complete: bool  # False if it stopped short of a table past the limit
+    width: int  # the most neighbours that a variable has when its turn comes
+    work: int  # table entries visited
+    stored: int  # table entries kept
+    widest: int  # entries visited for one variable
+
+    @property
+    def bytes(self) -> int:
+        return 16 * self.stored  # a message, and its copy while it is being used
+
+    @property
+    def fits(self) -> bool:
+        return self.complete and self.bytes <= memory_budget()
+
+
+def greedy_order(
+    graph: FactorGraph,
+    variables: Collection[int],
+    largest: float = inf,
+    seed: int = 0,
+) -> Order:
+    """Takes first the variable that joins the fewest strangers.
+
+    No message has more than `largest` entries. Seeds above 0 vary the choices.
+    """
+    sizes, rng = graph.sizes, random.Random(seed)
+    near: list[set[int]] = [set() for _ in sizes]
+    for scope, _ in graph.factors:
+        for variable in scope:
+            near[variable].update(scope)
+    for variable, others in enumerate(near):
+        others.discard(variable)
+
+    def cost(variable: int) -> tuple[float, float, int]:
+        others = near[variable]
+        # Past 64 neighbours no table could be built, and counting would be slow.
+        if len(others) > 64 or (entries := graph.entries(others)) > largest:
+            return inf, len(others), variable
+        if seed % 2:  # weigh each new link by the values that it joins
+            fill = sum(
+                sizes[u] * (sum([sizes[w] for w in others - near[u]]) - sizes[u]) for u in others
+            )
+        else:
+            fill = sum([len(others - near[u]) - 1 for u in others])
+        return fill * (1 + 0.4 * rng.random() if seed > 1 else 1), entries, variable
+
+    chosen: list[int] = []
+    width = work = stored = widest = 0
+    current = {variable: cost(variable) for variable in variables}
+    heap = sorted(current.values())
+    while current:
+        variable = (key := heapq.heappop(heap))[2]
+        if current.get(variable) != key:
+            continue
+        if key[0] == inf and largest < inf:
+            return Order(tuple(chosen), False, width, work, stored, widest)
+        del current[variable]
+        others = near[variable]
+        entries = graph.entries(others)
+        chosen.append(variable)
+        width, widest = max(width, len(others)), max(widest, entries * sizes[variable])
+        work, stored = work + entries * sizes[variable], stored + entries
+        for other in others:
+            near[other] |= others
+            near[other] -= {other, variable}
+        for other in others & current.keys():
+            current[other] = cost(other)
+            heapq.heappush(heap, current[other])
+    return Order(tuple(chosen), True, width, work, stored, widest)
+
+
+def good_order(
+    graph: FactorGraph, variables: Collection[int], deadline: Deadline, whole: bool = False
+) -> Order:
+    """The best of several greedy orders, tried for a fraction of the time that they might save.
+
+    A hopeless order is given up, unless it is wanted `whole`.
+    """
+    spent, largest = Deadline(), inf if whole else 1000 * memory_budget()
+    best = greedy_order(graph, variables, largest)
+    for seed in range(1, 200):
+        saving = best.work / ENTRIES_PER_SECOND if best.fits else 10 * (best.stored < 1e11)
+        if not best.complete or deadline.passed or spent.elapsed > saving / 4:
+            break
+        other = greedy_order(graph, variables, largest, seed)
+        best = min(best, other, key=lambda o: (not o.complete, not o.fits, o.work))
+    return best

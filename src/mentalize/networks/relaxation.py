@@ -1,0 +1,257 @@
+"""The bound and the propagation of the branch and bound.
+
+Each factor promises every value of its variables a share, such that no entry exceeds the sum of
+its values' shares. A value's worth is the sum of its shares, so no assignment scores more than the
+sum of each variable's best worth. Re-dividing one factor at a time lowers that bound towards the
+linear programme's (max-product linear programming; Globerson & Jaakkola 2007). Pairwise factors
+that only forbid take no part in it: they are kept as bit sets, and made arc consistent.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+from mentalize.arrays import Floats, Ints
+from mentalize.networks.packed import Packed
+from mentalize.numerics import bare_kernel
+
+_NOTICEABLE = 0.1  # a change in worth that sends its factors round again, in gaps per variable
+_PATIENCE = 0.15  # sweeps worth waiting for the gap to close, for each open variable
+
+
+class Problem(NamedTuple):
+    first_value: Ints  # [variable + 1]: where its values are among the worths
+    first_word: Ints  # [variable + 1]: where its bit set is among the domains
+    soft: Packed
+    first_share: Ints  # [slot]: where its shares are, after the worths
+    first_arc: Ints  # [variable + 1]: the constraints that it puts on others
+    arc_target: Ints
+    arc_start: Ints  # [arc]: its bit sets in `supports`, one for each value of the variable
+    supports: Ints
+
+
+class State(NamedTuple):
+    dual: Floats  # the worths, the shares, and from the end, 1 for each factor with no more to say
+    domain: Ints  # bit sets of the values that are left
+    size: Ints  # [variable]: how many those are
+    peak: Floats  # [variable]: its best worth
+    moved: Ints  # [variable]: when its values or worths last changed
+    divided: Ints  # [factor]: when it was last re-divided
+    conflicts: Floats  # [variable]: how often it was at a dead end
+    queued: Ints  # [variable]: whether its constraints need another look
+    trail: Ints  # [change, (variable, word, old bits, old size)]
+    counters: Ints  # by the names below
+
+
+TRAIL, TIME, WORK = range(3)
+SLICE = 5_000_000  # of work, in about nanoseconds, after which Python gets a turn
+
+
+@bare_kernel
+def ones(bits: int) -> int:
+    n = 0
+    while bits:
+        bits &= bits - 1
+        n += 1
+    return n
+
+
+@bare_kernel
+def restrict(state: State, variable: int, word: int, allowed: int) -> None:
+    """Keep only the `allowed` bits of one word of a domain, in a way that can be undone."""
+    old = state.domain[word]
+    if old & ~allowed:
+        change = state.counters[TRAIL]
+        state.trail[change, 0], state.trail[change, 1] = variable, word
+        state.trail[change, 2], state.trail[change, 3] = old, state.size[variable]
+        state.counters[TRAIL] += 1
+        state.counters[TIME] += 1
+        state.domain[word] = old & allowed
+        state.size[variable] -= ones(old & ~allowed)
+        state.queued[variable], state.moved[variable] = 1, state.counters[TIME]
+
+
+@bare_kernel
+def tighten(
+    problem: Problem, state: State, cutoff: float, is_root: bool, scratch: Floats, index: Ints
+) -> float:
+    """Lower the bound and strike out values while that pays. Returns −∞ at a dead end."""
+    patience = 200.0 if is_root else 1.0
+    for size in state.size:  # the more there is left to search, the more a bound is worth
+        patience += _PATIENCE * (size > 1)
+    bound, improving = np.inf, True
+    while _make_consistent(problem, state, index):
+        if not improving:
+            return bound
+        before = _bound(problem, state)
+        if before <= cutoff:
+            break
+        bound = _divide(problem, state, before, cutoff, scratch, index)
+        if bound <= cutoff:
+            break
+        gap = bound - cutoff if cutoff > -np.inf else 1.0
+        improving = (before - bound) * patience > gap and state.counters[WORK] < 10 * SLICE
+    return -np.inf
+
+
+@bare_kernel
+def _bound(problem: Problem, state: State) -> float:
+    bound = 0.0
+    for variable in range(len(state.size)):
+        peak, value = -np.inf, problem.first_value[variable]
+        for word in range(problem.first_word[variable], problem.first_word[variable + 1]):
+            bits = state.domain[word]
+            while bits:
+                peak = max(peak, state.dual[value + trailing_zeros(bits)])
+                bits &= bits - 1
+            value += 64
+        state.peak[variable] = peak
+        bound += peak
+    state.counters[WORK] += 4 * len(state.size)
+    return bound
+
+
+@bare_kernel
+def _make_consistent(problem: Problem, state: State, scratch: Ints) -> bool:
+    """Strike out values that a constraint leaves with no partner. False if a domain empties."""
+    first_word, domain, supports = problem.first_word, state.domain, problem.supports
+    while len(problem.arc_target):
+        variable = -1
+        for other in range(len(state.size)):  # the smallest domain says the most
+            if state.queued[other] and (variable < 0 or state.size[other] < state.size[variable]):
+                variable = other
+        if variable < 0:
+            break
+        state.queued[variable] = n_values = 0
+        for word in range(first_word[variable], first_word[variable + 1]):
+            bits = domain[word]
+            while bits:
+                scratch[n_values] = 64 * (word - first_word[variable]) + trailing_zeros(bits)
+                n_values += 1
+                bits &= bits - 1
+        state.counters[WORK] += len(state.size)
+        for arc in range(problem.first_arc[variable], problem.first_arc[variable + 1]):
+            target = problem.arc_target[arc]
+            begin, n_words = first_word[target], first_word[target + 1] - first_word[target]
+            for word in range(n_words):
+                alone, start = domain[begin + word], problem.arc_start[arc] + word
+                for i in range(n_values):
+                    if not alone:
+                        break
+                    alone &= ~supports[start + scratch[i] * n_words]
+                if alone:
+                    restrict(state, target, begin + word, ~alone)
+            state.counters[WORK] += 4 * n_words
+            if state.size[target] == 0:
+                state.conflicts[variable] += 1
+                state.conflicts[target] += 1
+                return False
+    return True
+
+
+@bare_kernel
+def _divide(
+    problem: Problem, state: State, bound: float, cutoff: float, scratch: Floats, index: Ints
+) -> float:
+    """Re-divide each factor whose variables have changed. Returns the new bound."""
+    first_slot, variables, strides, first_entry, entries = problem.soft
+    dual, size, first_value, first_word = (
+        state.dual,
+        state.size,
+        problem.first_value,
+        problem.first_word,
+    )
+    room = len(scratch) // 2
+    others, best = scratch[:room], scratch[room:]  # by live value: its other shares, its best total
+    live, offset = index[:room], index[room : 2 * room]
+    first, cursor, slots = index[2 * room :], index[2 * room + 66 :], index[2 * room + 132 :]
+    noticeable = _NOTICEABLE * (bound - cutoff if cutoff > -np.inf else 1.0) / len(size)
+    for factor in range(len(state.divided)):
+        begin, end = first_slot[factor], first_slot[factor + 1]
+        latest = 0
+        for slot in range(begin, end):
+            latest = max(latest, state.moved[variables[slot]])
+        if latest <= state.divided[factor] or dual[len(dual) - 1 - factor]:
+            continue
+
+        # List the live values of the open variables. One that is set only shifts the table.
+        n_open = n_live = 0
+        base, promised, before = first_entry[factor], 0.0, 0.0
+        for slot in range(begin, end):
+            variable = variables[slot]
+            is_open = size[variable] > 1 or (n_open == 0 and slot == end - 1)
+            if is_open:
+                slots[n_open], first[n_open], cursor[n_open] = slot, n_live, n_live
+                n_open += 1
+                before += state.peak[variable]
+            for word in range(first_word[variable], first_word[variable + 1]):
+                bits = state.domain[word]
+                while bits:
+                    value = 64 * (word - first_word[variable]) + trailing_zeros(bits)
+                    bits &= bits - 1
+                    share = dual[problem.first_share[slot] + value]
+                    if is_open:
+                        live[n_live], offset[n_live] = value, value * strides[slot]
+                        others[n_live] = dual[first_value[variable] + value] - share
+                        best[n_live] = -np.inf
+                        n_live += 1
+                    else:
+                        base += value * strides[slot]
+                        promised += share
+        first[n_open] = n_live
+
+        # The best total for each value, turning all but the last variable like an odometer.
+        last, top, work = n_open - 1, -np.inf, 30
+        while True:
+            entry, partial, row_best = base, -promised, -np.inf
+            for p in range(last):
+                entry += offset[cursor[p]]
+                partial += others[cursor[p]]
+            for j in range(first[last], n_live):
+                score = entries[entry + offset[j]] + others[j] + partial
+                best[j] = max(best[j], score)
+                row_best = max(row_best, score)
+            for p in range(last):
+                best[cursor[p]] = max(best[cursor[p]], row_best)
+            top = max(top, row_best)
+            work += n_live - first[last] + 2 * last
+            p = last - 1
+            while p >= 0 and cursor[p] + 1 == first[p + 1]:
+                cursor[p] = first[p]
+                p -= 1
+            if p < 0:
+                break
+            cursor[p] += 1
+        state.counters[WORK] += work
+
+        bound += top - before
+        if bound <= cutoff:
+            for slot in range(begin, end):
+                state.conflicts[variables[slot]] += 1
+            return -np.inf
+        state.counters[TIME] += 1
+        part, hopeless = 1 / n_open, top - (bound - cutoff)
+        for p in range(n_open):
+            slot = slots[p]
+            variable, low, high = variables[slot], np.inf, -np.inf
+            for j in range(first[p], first[p + 1]):
+                if best[j] <= hopeless and best[j] < top:
+                    restrict(
+                        state, variable, first_word[variable] + live[j] // 64, ~(1 << live[j] % 64)
+                    )
+                    continue
+                worth = best[j] * part
+                change = worth - dual[first_value[variable] + live[j]]
+                low, high = min(low, change), max(high, change)
+                dual[first_value[variable] + live[j]] = worth
+                dual[problem.first_share[slot] + live[j]] = worth - others[j]
+            state.peak[variable] = top * part
+            if high - low > noticeable:
+                state.moved[variable] = state.counters[TIME]
+            if size[variable] == 0:
+                return -np.inf
+        state.divided[factor] = state.counters[TIME]
+        if n_open == 1:  # all of it has now been handed over
+            dual[len(dual) - 1 - factor] = 1.0
+    return bound
