@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from mentalize.errors import InputError as InputError
     from mentalize.formats.loading import load as load
     from mentalize.formats.loading import save as save
+    from mentalize.formats.track_file import load_tracks as load_tracks
     from mentalize.networks.network import Network as Network
     from mentalize.observers.belief_posterior import BeliefPosterior as BeliefPosterior
     from mentalize.observers.bip import BipModel as BipModel
@@ -20,12 +21,21 @@ if TYPE_CHECKING:
     from mentalize.observers.explanation import decide as decide
     from mentalize.observers.explanation import explain as explain
     from mentalize.observers.explanation import marginals as marginals
-    from mentalize.scenarios.agents import forget_plans as forget_plans
+    from mentalize.observers.goal_posterior import GoalPosterior as GoalPosterior
+    from mentalize.scenarios.belief_inference import sweep_rationality as sweep_rationality
+    from mentalize.scenarios.goal_inference import bip_model as bip_model
+    from mentalize.scenarios.goal_scenario import DomainScenario as DomainScenario
+    from mentalize.scenarios.goal_scenario import GoalScenario as GoalScenario
     from mentalize.scenarios.inference import infer as infer
     from mentalize.scenarios.inference import infer_all as infer_all
-    from mentalize.scenarios.inference import sweep_rationality as sweep_rationality
+    from mentalize.scenarios.live import watch as watch
+    from mentalize.scenarios.plans import forget_plans as forget_plans
     from mentalize.scenarios.scenario import Scenario as Scenario
     from mentalize.scenarios.simulation import simulate as simulate
+    from mentalize.scenarios.tracks import infer_tracks as infer_tracks
+    from mentalize.studies.goal_stimuli import goal_stimulus as goal_stimulus
+    from mentalize.worlds.domain import Domain as Domain
+    from mentalize.worlds.domain import World as World
 
 # Each name loads its module on first use, so that `--help` doesn't wait for Numba.
 _NAMES = {
@@ -33,15 +43,24 @@ _NAMES = {
     "complexity.tractability": ["tractability"],
     "errors": ["InputError"],
     "formats.loading": ["load", "save"],
+    "formats.track_file": ["load_tracks"],
     "networks.network": ["Network"],
     "observers.belief_posterior": ["BeliefPosterior"],
     "observers.bip": ["BipModel", "GoalPolicy"],
     "observers.bip_behaviour": ["Behaviour", "most_probable_behaviour", "sample_behaviour"],
     "observers.explanation": ["Explanation", "decide", "explain", "marginals"],
-    "scenarios.agents": ["forget_plans"],
-    "scenarios.inference": ["infer", "infer_all", "sweep_rationality"],
+    "observers.goal_posterior": ["GoalPosterior"],
+    "scenarios.belief_inference": ["sweep_rationality"],
+    "scenarios.goal_inference": ["bip_model"],
+    "scenarios.goal_scenario": ["DomainScenario", "GoalScenario"],
+    "scenarios.inference": ["infer", "infer_all"],
+    "scenarios.live": ["watch"],
+    "scenarios.plans": ["forget_plans"],
     "scenarios.scenario": ["Scenario"],
     "scenarios.simulation": ["simulate"],
+    "scenarios.tracks": ["infer_tracks"],
+    "studies.goal_stimuli": ["goal_stimulus"],
+    "worlds.domain": ["Domain", "World"],
 }
 _HOMES = {name: module for module, names in _NAMES.items() for name in names}
 __all__ = list(_HOMES)

@@ -11,7 +11,7 @@ Ints = NDArray[np.signedinteger[Any]]
 Bools = NDArray[np.bool_]
 
 
-def offsets(lengths: Ints | Sequence[int]) -> Ints:
+def offsets(lengths: Ints | Bools | Sequence[int]) -> Ints:
     """Where each of some consecutive runs starts, and where the last one ends."""
     return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
 

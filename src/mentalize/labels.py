@@ -16,7 +16,9 @@ def series(values: Floats, name: str, **axis: Iterable[Any]) -> pd.Series[float]
     import pandas as pd
 
     ((axis_name, index),) = axis.items()
-    return pd.Series(values, pd.Index(list(index), name=axis_name), name=name, copy=True)
+    return pd.Series(
+        values, pd.Index(list(index), name=axis_name, tupleize_cols=False), name=name, copy=True
+    )
 
 
 def array(values: Floats, **axes: Iterable[Any]) -> xr.DataArray:

@@ -21,6 +21,7 @@ def words(value: Any) -> Any:
 
 
 Keyword = BeforeValidator(keyword)
+OrEmpty = BeforeValidator(lambda value: {} if value is None else value)
 Words = BeforeValidator(words)
 Name = Annotated[str, BeforeValidator(lambda name: str(name) if type(name) is int else name)]
 

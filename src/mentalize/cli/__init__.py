@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from mentalize.cli import explain, infer, replicate
+from mentalize.cli import explain, goals, infer, replicate
 from mentalize.cli.output import printable
 from mentalize.errors import InputError
 
@@ -18,7 +18,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for command in (
-    *(infer.demo, infer.infer),
+    *(infer.demo, infer.infer, infer.simulate, goals.watch, goals.tracks, goals.stimuli),
     *(explain.explain, explain.behave, explain.tractability, explain.convert),
 ):
     app.command()(command)

@@ -20,7 +20,10 @@ if TYPE_CHECKING:
     from mentalize import Explanation
 
 File = Annotated[
-    Path, typer.Argument(metavar="NETWORK", help="A BIP file, or a BIF, XMLBIF or UAI network.")
+    Path,
+    typer.Argument(
+        metavar="NETWORK", help="BIF, XMLBIF, UAI, a BIP file, or a scenario with goals."
+    ),
 ]
 Evidence = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Values by variable: JSON, or a UAI .evid file.")
@@ -33,7 +36,9 @@ reduce = typer.Typer(help="Turn a hard problem into BIP.", no_args_is_help=True)
 def _opened(file: Path, evidence: Path | None) -> Iterator[tuple[Any, dict[str, Any]]]:
     from mentalize.formats.loading import load_evidence, opened
 
-    with opened(file, mentalize.Network, mentalize.BipModel) as model:
+    with opened(file, mentalize.Network, mentalize.BipModel, mentalize.GoalScenario) as model:
+        if isinstance(model, mentalize.GoalScenario):
+            model = mentalize.bip_model(model)
         try:
             yield model, load_evidence(evidence, model) if evidence else {}
         except InputError as error:

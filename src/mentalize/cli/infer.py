@@ -1,38 +1,76 @@
-"""`mentalize infer` and `mentalize demo`."""
+"""`mentalize infer`, `simulate` and `demo`."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from itertools import pairwise
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import mentalize
-from mentalize.cli.options import Json, Model, Settings, pairs
-from mentalize.cli.output import bar, print_json, print_table, say
-from mentalize.errors import inside
+from mentalize.cli.options import (
+    Json,
+    Model,
+    Output,
+    ScenarioFile,
+    Seed,
+    Settings,
+    pairs,
+    scenario_from,
+)
+from mentalize.cli.output import bar, print_json, print_table, say, working
 
 if TYPE_CHECKING:
-    from mentalize import BeliefPosterior, Scenario
+    from mentalize import BeliefPosterior, GoalPosterior, Scenario
 
 
 def infer(
-    file: Annotated[Path, typer.Argument(metavar="SCENARIO", help="A YAML or JSON scenario.")],
-    model: Model = None,
-    settings: Settings = None,
-    json: Json = False,
+    file: ScenarioFile, model: Model = None, settings: Settings = None, json: Json = False
 ) -> None:
     """Infer what the agent of a scenario wants and believes."""
-    from mentalize.formats.loading import opened
-
-    with opened(file, mentalize.Scenario) as written:
-        scenario = with_options(written, model, settings)
+    with working("Inferring"), scenario_from(file, model, settings) as scenario:
         posterior = mentalize.infer(scenario)
     if json:
         print_json(posterior.to_dict())
-    else:
+    elif isinstance(scenario, mentalize.Scenario):
         _print_posterior(scenario, posterior)
+    else:
+        _print_goals(posterior)
+
+
+def simulate(
+    file: ScenarioFile,
+    output: Output = None,
+    goal: Annotated[
+        list[str] | None, typer.Option(metavar="[NAME=]VALUE", help="With `goals`.")
+    ] = None,
+    desire: Annotated[
+        list[str] | None, typer.Option(metavar="OBJECT=REWARD", help="With `worlds`.")
+    ] = None,
+    belief: Annotated[
+        list[str] | None, typer.Option(metavar="WORLD=P", help="With `worlds`.")
+    ] = None,
+    model: Model = None,
+    settings: Settings = None,
+    seed: Seed = 0,
+    json: Json = False,
+) -> None:
+    """Sample a path from the scenario's first cell, for an agent that you describe."""
+    goals = pairs("--goal", [text if "=" in text else f"goal={text}" for text in goal or []])
+    agent: dict[str, Any] = {
+        "desires": pairs("--desire", desire),
+        "belief": pairs("--belief", belief),
+    }
+    with scenario_from(file, model, settings) as scenario:
+        sampled = mentalize.simulate(scenario, seed=seed, goal=goals, **agent)
+    if output:
+        mentalize.save(sampled, output)
+    if json:
+        print_json(sampled.content())
+        return
+    for episode in getattr(sampled, "episodes", None) or [sampled]:
+        say(_drawn(sampled.map.rows, episode.path) + f"\n{len(episode.path) - 1} steps")
 
 
 def demo() -> None:
@@ -42,7 +80,7 @@ def demo() -> None:
     scenario = trials()[FIGURE_2 - 1].scenario
     say("A student (S) goes for lunch. The Korean truck is in sight, at a. Behind the building,")
     say("at b, there may be the Lebanese truck (world L), the Mexican one (M) or none (N).\n")
-    say(_drawn(scenario))
+    say(_drawn(scenario.map.rows, scenario.path or ()))
     say("\nThe student passes the Korean truck, looks round the corner (o), sees the Lebanese")
     say("truck, and turns back to eat Korean.\n")
     posterior = mentalize.infer(scenario)
@@ -53,14 +91,14 @@ def demo() -> None:
     say(f"\nThe student most wants the {favourite} truck{where}")
 
 
-def with_options(scenario: Scenario, model: str | None, settings: list[str] | None) -> Scenario:
-    if model is not None:
-        with inside(file="--model"):
-            scenario = scenario.replace(model=model)
-    for name, value in pairs("--set", settings).items():
-        with inside(file=f"--set {name}={value}"):
-            scenario = scenario.with_parameters(**{name: value})
-    return scenario
+def _print_goals(posterior: GoalPosterior) -> None:
+    result = posterior.to_dict()
+    for name, shares in ({"goal": result["goals"]} | result.get("marginals", {})).items():
+        rows = [(value, f"{share:.3f}", bar(share, 0, 1)) for value, share in shares.items()]
+        print_table(name[0].upper() + name[1:], ["", "probability", ""], rows)
+    say(f"Log evidence: {posterior.log_evidence:.4f}")
+    if not posterior.exact:
+        say("This answer is not exact: far-off positions were left out, or planning was cut short.")
 
 
 def _print_posterior(scenario: Scenario, posterior: BeliefPosterior) -> None:
@@ -81,13 +119,13 @@ def _print_posterior(scenario: Scenario, posterior: BeliefPosterior) -> None:
         say("This answer is not exact: planning stopped before it converged.")
 
 
-def _drawn(scenario: Scenario) -> str:
+def _drawn(rows: Sequence[str], path: Sequence[Any]) -> str:
     """The map, with an arrow where the path last left each cell and `o` where it paused."""
-    arrows = {(0, -1): "^", (1, 0): ">", (0, 1): "v", (-1, 0): "<", (0, 0): "o"}
-    rows = [list(row) for row in scenario.map.rows]
-    cells = [cell for cell in scenario.walks[0].cells if cell]
-    for (x, y), (next_x, next_y) in pairwise(cells):
-        if rows[y][x] in ".^>v<":
-            rows[y][x] = arrows[next_x - x, next_y - y]
-    rows[cells[0][1]][cells[0][0]] = "S"
-    return "\n".join("    " + " ".join(row) for row in rows)
+    marks = {(0, -1): "^", (1, 0): ">", (0, 1): "v", (-1, 0): "<", (0, 0): "o"}
+    drawn = {(x, y): marks.get((u - x, v - y), "*") for (x, y), (u, v) in pairwise(path)}
+    drawn[path[0]] = "S"
+    lines = (
+        " ".join(drawn.get((x, y), cell) if cell == "." else cell for x, cell in enumerate(row))
+        for y, row in enumerate(rows)
+    )
+    return "\n".join(f"    {line}" for line in lines)

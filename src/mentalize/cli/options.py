@@ -1,11 +1,15 @@
 """Options that several commands take, so that each has one name and one meaning."""
 
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from mentalize.errors import InputError
+import mentalize
+from mentalize.errors import InputError, inside
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 Model = Annotated[str | None, typer.Option(help="Use this model in place of the file's.")]
@@ -19,6 +23,41 @@ TimeLimit = Annotated[
 Seed = Annotated[int, typer.Option(min=0, help="The seed of the random numbers.")]
 Output = Annotated[Path | None, typer.Option("--output", "-o", help="Where to write the result.")]
 Data = Annotated[Path | None, typer.Option(metavar="DIR", help="A folder with the authors' files.")]
+NeededData = Annotated[Path, typer.Option(metavar="DIR", help="A folder with the data.")]
+ScenarioFile = Annotated[Path, typer.Argument(metavar="SCENARIO", help="A YAML or JSON scenario.")]
+
+
+@contextmanager
+def scenario_from(
+    file: Path, model: str | None, settings: list[str] | None, *kinds: type
+) -> Iterator[Any]:
+    """The file's scenario with the options applied. A fault in the block is placed in the file."""
+    from mentalize.formats.loading import opened
+
+    with opened(file, *kinds or (mentalize.Scenario, mentalize.GoalScenario)) as scenario:
+        yield with_options(scenario, model, settings)
+
+
+def with_options(scenario: Any, model: str | None, settings: list[str] | None) -> Any:
+    if model is not None:
+        with inside(file="--model"):
+            scenario = scenario.replace(model=model)
+    changes = pairs("--set", settings)
+    for name, value in changes.items():  # one at a time first, to say which is at fault
+        with inside(file=f"--set {name}={value}"):
+            scenario.parameters.replace(**{name: value})
+    return scenario.with_parameters(**changes) if changes else scenario
+
+
+def numbers(option: str, text: str) -> list[float]:
+    """The numbers of an option, with commas between them."""
+    try:
+        found = [float(word) for word in text.split(",")]
+    except ValueError:
+        found = [math.nan]
+    if not all(map(math.isfinite, found)):
+        raise InputError("should be numbers with commas between them", file=f"{option} {text}")
+    return found
 
 
 def pairs(option: str, typed: list[str] | None) -> dict[str, str]:

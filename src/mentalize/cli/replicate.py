@@ -1,10 +1,12 @@
 """`mentalize replicate`."""
 
+from dataclasses import asdict
 from itertools import groupby
 
 import typer
 
-from mentalize.cli.options import Data, Json
+import mentalize
+from mentalize.cli.options import Data, Json, NeededData
 from mentalize.cli.output import print_json, print_table, working
 
 app = typer.Typer(help="Reproduce a published result.", no_args_is_help=True, rich_markup_mode=None)
@@ -94,6 +96,23 @@ def tractability(json: Json = False) -> None:
         rows = [(f"{m.value:g}", *(f"{work:,}" for work in m.work.values())) for m in group]
         title = f"Measured work against {varied}, with {held}"
         print_table(title, [varied, *result.measurements[0].work], rows)
+
+
+@app.command()
+def grand_central(data: NeededData, json: Json = False) -> None:
+    """Predict people's exits from the starts of their tracks (Yi, Li & Wang 2015)."""
+    from mentalize.formats.files import find_file
+    from mentalize.studies.grand_central import FILE_NAME, replicate
+
+    with working("Fitting"):
+        scores = replicate(mentalize.load_tracks(find_file(data, FILE_NAME)))
+    if json:
+        print_json({"scores": [asdict(score) for score in scores]})
+        return
+    rows = [
+        (s.method, f"{s.fraction:.0%}", f"{s.accuracy:.3f}", f"{s.log_loss:.3f}") for s in scores
+    ]
+    print_table("Exits of the odd ids", ["method", "seen", "accuracy", "log loss"], rows)
 
 
 def _duration(seconds: float) -> str:

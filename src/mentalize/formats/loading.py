@@ -16,6 +16,9 @@ from mentalize.formats.network_text import MAX_BYTES
 from mentalize.networks.network import Network
 from mentalize.observers.bip import BipModel
 from mentalize.records import keyword
+from mentalize.scenarios.base import OnMap
+from mentalize.scenarios.goal_inference import bip_model
+from mentalize.scenarios.goal_scenario import GoalScenario
 from mentalize.scenarios.scenario import Scenario
 
 # The module that parses and renders each.
@@ -23,7 +26,8 @@ _NETWORKS = {".bif": "bif", ".uai": "uai"} | dict.fromkeys([".xmlbif", ".bifxml"
 _USES = {
     Network: "a network, which is for `explain`",
     BipModel: "a BIP model, which is for `explain`",
-    Scenario: "a scenario, which is for `infer`",
+    Scenario: "a scenario with `worlds`, which is for `infer`",
+    GoalScenario: "a scenario with `goals`, which is for `infer`",
 }
 
 
@@ -56,14 +60,22 @@ def _read(path: FilePath) -> Iterator[Any]:
             yield _scenario(content, Path(path).parent)
 
 
-def _scenario(content: dict[str, Any], folder: Path) -> Scenario:
+def _scenario(content: dict[str, Any], folder: Path) -> OnMap:
     for key, value in content.items():
         if keyword(key) == "map" and isinstance(value, dict):
             name = {keyword(inner): text for inner, text in value.items()}.get("file")
             if len(value) > 1 or not isinstance(name, str):
                 raise InputError("to read a map from a file, write {file: NAME}", key)
             content[key] = read_map(folder / name)
-    return Scenario(**content)
+    return scenario_of(content)
+
+
+def scenario_of(content: dict[str, Any]) -> Scenario | GoalScenario:
+    """The kind of scenario that its keys call for."""
+    keys = set(map(keyword, content))
+    if {"goals", "worlds"} <= keys:
+        raise InputError("a scenario has either `worlds` or `goals`, not both", "goals")
+    return GoalScenario(**content) if {"goals", "goal"} & keys else Scenario(**content)
 
 
 def load_evidence(path: FilePath, model: Network | BipModel) -> dict[str, Any]:
@@ -76,13 +88,17 @@ def load_evidence(path: FilePath, model: Network | BipModel) -> dict[str, Any]:
         return uai.parse_evidence(read_text(path, MAX_BYTES), network)
 
 
-def save(thing: Scenario | BipModel | Network, path: FilePath) -> list[Path]:
+def save(thing: OnMap | BipModel | Network, path: FilePath) -> list[Path]:
     """Write a file that `load` reads, and return the files written.
 
     A network format holds no observations, so those of a BIP model go in a second file: its name
     with `.evid` added for UAI, and otherwise with `.evidence.json`.
     """
+    if not isinstance(thing, OnMap | BipModel | Network):
+        raise InputError("only a scenario on a map, a BIP model or a network can be saved")
     module = _NETWORKS.get(suffix_of(path))
+    if module and isinstance(thing, GoalScenario):
+        thing = bip_model(thing)
     if module is None:
         if isinstance(thing, Network):
             raise InputError(f"a network's name should end in {', '.join(_NETWORKS)}", file=path)

@@ -199,10 +199,10 @@ class BeliefPosterior:
             positions = policy.positions(trellis)
             for outer, rows in enumerate(policy.rows):
                 belief = beliefs.start + outer
-                log_weights = filter.forward(trellis, policy, outer)
+                log_prior = log_desires + agent.hypotheses.log_belief_prior[belief]
+                log_weights = filter.forward(trellis, policy, outer, log_prior)
                 if smoothed:
                     log_weights += filter.backward(trellis, policy, outer)
-                log_weights += log_desires + agent.hypotheses.log_belief_prior[belief]
                 yield belief, policy.softmax, rows[positions], log_weights
 
     def _timeline(self, smoothed: bool) -> xr.Dataset:

@@ -9,7 +9,7 @@ from mentalize.limits import count, require_memory
 from mentalize.observers import filter
 from mentalize.observers.filter import Policy
 from mentalize.observers.hypotheses import Hypotheses
-from mentalize.observers.trellis import ENDED, Dynamics, Trellis, unroll
+from mentalize.observers.trellis import ENDED, Dynamics, Trellis, exactly, unroll
 from mentalize.planning.choice import Choice, advantages, softmax
 from mentalize.planning.search import SHRINK, SearchPlan
 from mentalize.worlds.spots import ACTIONS, SpotWorld
@@ -35,7 +35,7 @@ class BeliefAgent:
     def trellis(self, true_world: int, seen: Ints) -> Trellis:
         """The trellis for places that were `seen`, the first one included."""
         start = self.world.first_look(true_world, seen[0])
-        return unroll(self.dynamics(true_world), *start, seen[1:])
+        return unroll(self.dynamics(true_world), *start, exactly(seen[1:]))
 
     def advantages(self, states: Ints, beliefs: slice) -> tuple[Ints, Floats]:
         """The row for each [initial belief, state], and Q − max Q as [row, action, desire]."""

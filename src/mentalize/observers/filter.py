@@ -6,16 +6,38 @@ alike in a state share a row of the policy: for BToM these are desires and initi
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from mentalize.arrays import Floats, Ints
+from mentalize.arrays import Bools, Floats, Ints
 from mentalize.limits import count, require_memory
-from mentalize.numerics import kernel, log_add
-from mentalize.observers.trellis import Trellis, join
+from mentalize.numerics import bare_kernel, kernel, log_add
+from mentalize.observers.trellis import (
+    Dynamics,
+    Sightings,
+    Trellis,
+    check_steps,
+    join,
+    lay_out,
+    most_edges,
+    position_of,
+)
 from mentalize.planning.choice import Softmax, add_log_choice
 
 _KEEP_ALL_BELOW = 1_000_000  # messages
+
+
+class Redraw(NamedTuple):
+    """How the inner hypothesis may change just before each action."""
+
+    chance: float  # of being drawn again, in any state
+    log_prior: Floats  # [inner]: what it is then drawn from
+    fulfilled: Ints  # [row]: a hypothesis that is sure to be drawn again there, or −1
+    possible: Bools  # [row, inner]: the others have likelihood 0 there
+
+
+NEVER = Redraw(0.0, np.empty(0), np.empty(0, dtype=np.int64), np.empty((0, 0), dtype=bool))
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +47,7 @@ class Policy:
     states: Ints  # sorted
     rows: Ints  # [outer hypothesis, position in `states`]
     softmax: Softmax
+    redraw: Redraw = NEVER
 
     @property
     def width(self) -> int:
@@ -56,24 +79,51 @@ def log_likelihood(trellis: Trellis, policy: Policy) -> Floats:
         # Only two steps are needed at a time, so the messages can go round in a ring.
         size = min(size, 2 * int(np.diff(trellis.first_node).max()))
     messages = _messages(size, policy)
-    _backward(trellis, policy.positions(trellis), policy.rows, policy.softmax, messages, out)
+    where, last = policy.positions(trellis), np.zeros((1, policy.width))
+    _backward(trellis, where, policy.rows, policy.softmax, policy.redraw, last, messages, out)
     return out
 
 
-def forward(trellis: Trellis, policy: Policy, outer: int) -> Floats:
-    """log P(what was seen up to a node's step, its state | hypothesis), as [node, inner]."""
+def forward(trellis: Trellis, policy: Policy, outer: int, log_prior: Floats) -> Floats:
+    """log P(what was seen up to a node's step, its state, inner hypothesis), as [node, inner]."""
     messages = _messages(len(trellis.state), policy)
-    messages[trellis.nodes(0)] = trellis.log_start[:, None]
-    _forward(trellis, policy.rows[outer, policy.positions(trellis)], policy.softmax, messages)
+    messages[trellis.nodes(0)] = trellis.log_start[:, None] + log_prior
+    rows = policy.rows[outer, policy.positions(trellis)]
+    _forward(trellis, rows, policy.softmax, policy.redraw, messages)
     return messages
 
 
-def backward(trellis: Trellis, policy: Policy, outer: int) -> Floats:
-    """log P(what was seen after a node's step | its state, hypothesis), as [node, inner]."""
-    messages = _messages(len(trellis.state), policy)
+def backward(trellis: Trellis, policy: Policy, outer: int, last: Floats | None = None) -> Floats:
+    """log P(what was seen after a node's step | its state, hypothesis), as [node, inner].
+
+    `last` is that for the nodes of the last step, where it is not 0.
+    """
+    messages, where = _messages(len(trellis.state), policy), policy.positions(trellis)
     rows, total = policy.rows[outer : outer + 1], np.empty((1, 1, policy.width))
-    _backward(trellis, policy.positions(trellis), rows, policy.softmax, messages, total)
+    last = np.zeros((1, policy.width)) if last is None else last
+    _backward(trellis, where, rows, policy.softmax, policy.redraw, last, messages, total)
     return messages
+
+
+def advance(
+    dynamics: Dynamics, policy: Policy, outer: int, states: Ints, messages: Floats, seen: Sightings
+) -> tuple[Ints, Floats]:
+    """Carry forward messages over some steps, and keep only the last step's states and messages.
+
+    The policy must cover every state on the way.
+    """
+    limit = most_edges() // (1 + policy.width // 6)
+    choice = policy.states, policy.rows[outer], policy.softmax, policy.redraw
+    states, messages, steps = _advance(dynamics, *choice, states, messages, seen, limit)
+    check_steps(steps, seen)
+    return states, messages
+
+
+def before_acting(policy: Policy, rows: Ints, messages: Floats) -> Floats:
+    """Forward messages, over the hypothesis behind the next action in place of the last."""
+    drawn = np.empty(messages.shape)
+    _redraw_each(policy.redraw, rows, messages, drawn)
+    return drawn
 
 
 def _messages(n_nodes: int, policy: Policy) -> Floats:
@@ -87,24 +137,96 @@ def _messages(n_nodes: int, policy: Policy) -> Floats:
 
 
 @kernel
-def _forward(trellis: Trellis, rows: Ints, policy: Softmax, messages: Floats) -> None:
-    term = np.empty(messages.shape[1])
+def _advance(
+    dynamics: Dynamics,
+    covered: Ints,
+    row_of: Ints,
+    policy: Softmax,
+    redraw: Redraw,
+    states: Ints,
+    before: Floats,
+    seen: Sightings,
+    limit: int,
+) -> tuple[Ints, Floats, int]:
+    trellis, steps = lay_out(dynamics, states, np.zeros(len(states)), seen, limit)
+    if steps < len(seen.action):
+        return states, before, steps
+    rows = np.zeros(len(trellis.state), dtype=np.int64)
+    messages = np.empty((len(rows), before.shape[1]))
+    last = trellis.first_node[-2]
+    for node in range(last):
+        rows[node] = row_of[position_of(covered, trellis.state[node])]
+    for node in range(len(states)):
+        for h in range(before.shape[1]):
+            messages[node, h] = before[node, h]
+    _forward(trellis, rows, policy, redraw, messages)
+    return trellis.state[last:].copy(), messages[last:].copy(), steps
+
+
+@bare_kernel
+def _redraw(redraw: Redraw, row: int, message: Floats, out: Floats) -> None:
+    released, kept = -np.inf, np.log1p(-redraw.chance)
+    if redraw.chance > 0:
+        for h in range(len(out)):
+            released = log_add(released, message[h])
+        released += np.log(redraw.chance)
+    done = redraw.fulfilled[row]
+    if done >= 0:
+        released = log_add(released, message[done] + kept)
+    for h in range(len(out)):
+        drawn = log_add(-np.inf if h == done else message[h] + kept, released + redraw.log_prior[h])
+        out[h] = drawn if redraw.possible[row, h] else -np.inf
+
+
+@bare_kernel
+def _redraw_each(redraw: Redraw, rows: Ints, messages: Floats, out: Floats) -> None:
+    for node in range(len(rows)):
+        _redraw(redraw, rows[node], messages[node], out[node])
+
+
+@bare_kernel
+def _redraw_backwards(redraw: Redraw, row: int, message: Floats) -> None:
+    afresh = -np.inf
+    for h in range(len(message)):
+        message[h] = message[h] if redraw.possible[row, h] else -np.inf
+        afresh = log_add(afresh, redraw.log_prior[h] + message[h])
+    kept, released = np.log1p(-redraw.chance), afresh + np.log(redraw.chance)
+    for h in range(len(message)):
+        message[h] = afresh if h == redraw.fulfilled[row] else log_add(message[h] + kept, released)
+
+
+@kernel
+def _forward(
+    trellis: Trellis, rows: Ints, policy: Softmax, redraw: Redraw, messages: Floats
+) -> None:
+    term, drawn = np.empty(messages.shape[1]), np.empty(messages.shape[1])
     reached = len(trellis.log_start)
-    for node in range(len(trellis.state)):
+    for node in range(trellis.first_node[-2]):
+        message = messages[node]
+        if len(redraw.log_prior):
+            _redraw(redraw, rows[node], message, drawn)
+            message = drawn
         for edge in range(trellis.first_edge[node], trellis.first_edge[node + 1]):
             after = messages[trellis.target[edge]]
             action, chance = trellis.action[edge], trellis.log_chance[edge]
             if trellis.target[edge] == reached:  # nodes are numbered as they are first reached
                 reached += 1
-                add_log_choice(policy, rows[node], action, messages[node], chance, after)
+                add_log_choice(policy, rows[node], action, message, chance, after)
             else:
-                add_log_choice(policy, rows[node], action, messages[node], chance, term)
+                add_log_choice(policy, rows[node], action, message, chance, term)
                 _accumulate(after, term)
 
 
 @kernel
 def _backward(
-    trellis: Trellis, positions: Ints, rows: Ints, policy: Softmax, messages: Floats, out: Floats
+    trellis: Trellis,
+    positions: Ints,
+    rows: Ints,
+    policy: Softmax,
+    redraw: Redraw,
+    last: Floats,
+    messages: Floats,
+    out: Floats,
 ) -> None:
     n_nodes, (size, width) = len(trellis.state), messages.shape
     term = np.empty(width)
@@ -122,8 +244,9 @@ def _backward(
                 continue
             message = messages[node % size]
             if begin == end:
+                among_last = node - trellis.first_node[-2]
                 for h in range(width):
-                    message[h] = 0.0 if node >= trellis.first_node[-2] else -np.inf
+                    message[h] = last[among_last % len(last), h] if among_last >= 0 else -np.inf
             for edge in range(begin, end):
                 after = messages[trellis.target[edge] % size]
                 action, chance = trellis.action[edge], trellis.log_chance[edge]
@@ -132,6 +255,8 @@ def _backward(
                 )
                 if edge > begin:
                     _accumulate(message, term)
+            if len(redraw.log_prior) and begin < end:
+                _redraw_backwards(redraw, row, message)
         for path in range(len(out)):
             total, begin = out[path, outer], trellis.first_start[path]
             for entry in range(begin, trellis.first_start[path + 1]):
@@ -142,7 +267,7 @@ def _backward(
                     _accumulate(total, term)
 
 
-@kernel
+@bare_kernel
 def _accumulate(total: Floats, term: Floats) -> None:
     for h in range(len(total)):
         total[h] = log_add(total[h], term[h])

@@ -4,15 +4,14 @@ This depends on no hypothesis, so it is worked out once and the filter reuses it
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from mentalize.arrays import Floats, Ints, offsets
 from mentalize.errors import InputError
-from mentalize.limits import count, require_memory
-from mentalize.numerics import kernel
+from mentalize.limits import count, memory_budget, require_memory
+from mentalize.numerics import bare_kernel, kernel
 from mentalize.planning.tables import Transitions
 
 UNSEEN = -1
@@ -21,13 +20,33 @@ UNSEEN = -1
 ENDED = -2
 """What the observer sees of a state in which the episode is over."""
 
+_BYTES_PER_EDGE = 50
 
-@dataclass(frozen=True, eq=False)
-class Dynamics:
+
+class Dynamics(NamedTuple):
     """What really happens, and what the observer sees of each state."""
 
     transitions: Transitions
     shows: Ints  # [state]
+
+
+class Sightings(NamedTuple):
+    """For each step, what the state may have shown, with log P(the sighting | that).
+
+    A step's entries are sorted. A step with none is `UNSEEN`.
+    """
+
+    first: Ints  # [step + 1]
+    shown: Ints
+    log_chance: Floats
+    action: Ints  # [step]: the action that led there, or UNSEEN
+
+
+def exactly(seen: Ints, actions: Ints | None = None) -> Sightings:
+    """Sightings with no noise."""
+    shown = seen[seen != UNSEEN]
+    actions = np.full(len(seen), UNSEEN) if actions is None else actions
+    return Sightings(offsets(seen != UNSEEN), shown, np.zeros(len(shown)), actions)
 
 
 class Trellis(NamedTuple):
@@ -63,50 +82,24 @@ class ImpossibleStep(InputError):
         self.step = step
 
 
-def unroll(dynamics: Dynamics, start: Ints, start_chance: Floats, seen: Ints) -> Trellis:
+def unroll(dynamics: Dynamics, start: Ints, start_chance: Floats, seen: Sightings) -> Trellis:
     """The trellis from the distinct states `start`, for what was `seen` after each action."""
-    table = dynamics.transitions
-    first_node = np.zeros(len(seen) + 2, dtype=np.int64)
-    capacity = len(start) + 8 * len(seen)
-    while True:
-        require_memory(
-            40 * capacity,
-            f"the {count(capacity)} ways to take the path's steps",
-            "Leave fewer steps unseen",
-        )
-        state, source, target, action = np.empty((4, capacity), dtype=np.int64)
-        log_chance = np.empty(capacity)
-        state[: len(start)] = start
-        first_node[1] = len(start)
-        edges = (source, target, action, log_chance)
-        steps, n_edges = _unroll(
-            table.n_actions,
-            table.first,
-            table.target,
-            table.probability,
-            dynamics.shows,
-            seen,
-            first_node,
-            state,
-            *edges,
-        )
-        if n_edges >= 0:
-            break
-        capacity *= 2
-    if steps < len(seen):
+    trellis, steps = lay_out(dynamics, start, np.log(start_chance), seen, most_edges())
+    check_steps(steps, seen)
+    return trellis
+
+
+def most_edges() -> int:
+    return memory_budget() // _BYTES_PER_EDGE
+
+
+def check_steps(steps: int, seen: Sightings) -> None:
+    """Raise the error that a count from `lay_out` stands for, if any."""
+    if steps < 0:
+        what = f"the {count(2 * most_edges())} or so ways to take the path's steps"
+        require_memory(2 * most_edges() * _BYTES_PER_EDGE, what, "Leave fewer steps unseen")
+    if steps < len(seen.action):
         raise ImpossibleStep(steps + 1, "the steps before this one cannot lead here")
-    n_nodes = first_node[-1]
-    return Trellis(
-        first_node,
-        state[:n_nodes],
-        source[:n_edges].searchsorted(np.arange(n_nodes + 1)),
-        target[:n_edges],
-        action[:n_edges],
-        log_chance[:n_edges],
-        np.array([0, len(start)]),
-        np.arange(len(start)),
-        np.log(start_chance),
-    )
 
 
 def join(trellises: Sequence[Trellis]) -> Trellis:
@@ -142,46 +135,93 @@ def join(trellises: Sequence[Trellis]) -> Trellis:
 
 
 @kernel
-def _unroll(
-    n_actions: int,
-    first: Ints,
-    leads_to: Ints,
-    probability: Floats,
-    shows: Ints,
-    seen: Ints,
-    first_node: Ints,
-    state: Ints,
-    source: Ints,
-    target: Ints,
-    action: Ints,
-    log_chance: Floats,
-) -> tuple[int, int]:
-    """Returns how many steps are possible, and the number of edges, or -1 if they don't fit."""
-    # Never cleared: an entry counts only if it points at a node of this step with that state.
-    node_of = np.empty(len(shows), dtype=np.int64)
-    n_nodes, n_edges = first_node[1], 0
-    for step in range(len(seen)):
-        begin = n_nodes
+def lay_out(
+    dynamics: Dynamics, start: Ints, log_start: Floats, seen: Sightings, limit: int
+) -> tuple[Trellis, int]:
+    """Also returns how many steps are possible, or −1 if there are more edges than `limit`."""
+    n_start, n_steps = len(start), len(seen.action)
+    capacity = min(16 * (n_start + n_steps), limit)
+    while True:
+        trellis = Trellis(
+            np.empty(n_steps + 2, dtype=np.int64),
+            np.empty(n_start + capacity, dtype=np.int64),
+            np.empty(n_start + capacity + 1, dtype=np.int64),
+            np.empty(capacity, dtype=np.int64),
+            np.empty(capacity, dtype=np.int64),
+            np.empty(capacity),
+            np.empty(2, dtype=np.int64),
+            np.empty(n_start, dtype=np.int64),
+            log_start,
+        )
+        # Never cleared: an entry counts only if it points at a node of this step with that state.
+        node_of = np.empty(len(dynamics.shows), dtype=np.int64)
+        steps, n_nodes, n_edges = _fill(trellis, dynamics, start, seen, node_of)
+        if steps >= 0 or capacity == limit:
+            break
+        capacity = min(4 * capacity, limit)
+    first_node, state, first_edge, target, action, log_chance, first_start, nodes, _ = trellis
+    return Trellis(
+        first_node,
+        state[:n_nodes],
+        first_edge[: n_nodes + 1],
+        target[:n_edges],
+        action[:n_edges],
+        log_chance[:n_edges],
+        first_start,
+        nodes,
+        log_start,
+    ), steps
+
+
+@bare_kernel
+def _fill(
+    trellis: Trellis, dynamics: Dynamics, start: Ints, seen: Sightings, node_of: Ints
+) -> tuple[int, int, int]:
+    (n_actions, first, leads_to, probability), shows = dynamics
+    first_node, state = trellis.first_node, trellis.state
+    n_nodes, n_edges = len(start), 0
+    first_node[0] = trellis.first_start[0] = 0
+    first_node[1] = trellis.first_start[1] = n_nodes
+    for node in range(n_nodes):
+        state[node], trellis.start[node] = start[node], node
+    for step in range(len(seen.action)):
+        begin, low, high = n_nodes, seen.first[step], seen.first[step + 1]
+        options = seen.shown[low:high]
         for node in range(first_node[step], begin):
-            for chosen in range(n_actions):
-                row = state[node] * n_actions + chosen
+            trellis.first_edge[node] = n_edges
+            for action in range(n_actions):
+                if seen.action[step] != UNSEEN and seen.action[step] != action:
+                    continue
+                row = state[node] * n_actions + action
                 for entry in range(first[row], first[row + 1]):
                     after = leads_to[entry]
-                    if (
-                        shows[after] == ENDED
-                        if seen[step] == UNSEEN
-                        else shows[after] != seen[step]
-                    ):
+                    match = position_of(options, shows[after])
+                    if shows[after] == ENDED if low == high else match < 0:
                         continue
-                    if max(n_nodes, n_edges) == len(state):
-                        return step, -1
+                    if n_edges == len(trellis.target):
+                        return -1, 0, 0
                     if not (begin <= node_of[after] < n_nodes and state[node_of[after]] == after):
                         node_of[after], state[n_nodes] = n_nodes, after
                         n_nodes += 1
-                    source[n_edges], target[n_edges] = node, node_of[after]
-                    action[n_edges], log_chance[n_edges] = chosen, np.log(probability[entry])
+                    trellis.target[n_edges], trellis.action[n_edges] = node_of[after], action
+                    sighting = 0.0 if low == high else seen.log_chance[low + match]
+                    trellis.log_chance[n_edges] = np.log(probability[entry]) + sighting
                     n_edges += 1
         if n_nodes == begin:
-            return step, n_edges
+            return step, 0, 0
         first_node[step + 2] = n_nodes
-    return len(seen), n_edges
+    for node in range(first_node[-2], n_nodes + 1):
+        trellis.first_edge[node] = n_edges
+    return len(seen.action), n_nodes, n_edges
+
+
+@bare_kernel
+def position_of(ordered: Ints, wanted: int) -> int:
+    """By bisection; −1 if it isn't there."""
+    low, high = 0, len(ordered)
+    while low < high:
+        middle = (low + high) // 2
+        if ordered[middle] == wanted:
+            return middle
+        low, high = (middle + 1, high) if ordered[middle] < wanted else (low, middle)
+    return -1

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mentalize.arrays import Floats, Ints
-from mentalize.numerics import exp, kernel, log, log_add
+from mentalize.numerics import bare_kernel, exp, kernel, log, log_add
 
 
 @dataclass(frozen=True)
@@ -56,11 +56,11 @@ def _normalise(policy: Softmax, lapse: float) -> None:
             for h in range(width):
                 log_total[row, h] += exp(rationality * advantage[row, action, h])
         for h in range(width):
-            log_total[row, h] = log(log_total[row, h]) - attentive
-        log_random[row] = np.log(lapse / n_open)
+            log_total[row, h] = log(max(log_total[row, h], 1.0)) - attentive
+        log_random[row] = np.log(lapse / max(n_open, 1))
 
 
-@kernel
+@bare_kernel
 def add_log_choice(
     policy: Softmax, row: int, action: int, base: Floats, constant: float, out: Floats
 ) -> None:
@@ -89,6 +89,12 @@ def probabilities(policy: Softmax, row: int, hypothesis: int) -> Floats:
     weights = np.zeros((1, policy.advantage.shape[2]))
     weights[0, hypothesis] = 1
     return expected_actions(policy, np.array([row]), weights).ravel()
+
+
+def all_probabilities(policy: Softmax) -> Floats:
+    """P(action) as [row, action, hypothesis], where every action is open."""
+    chosen = policy.rationality * policy.advantage - policy.log_total[:, None]
+    return np.asarray(np.exp(chosen) + np.exp(policy.log_random)[:, None, None])
 
 
 @kernel

@@ -1,15 +1,13 @@
 """Sparse transition tables."""
 
-from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple
 
 import numpy as np
 
 from mentalize.arrays import Floats, Ints, offsets
 
 
-@dataclass(frozen=True, eq=False)
-class Transitions:
+class Transitions(NamedTuple):
     """P(next state | state, action), as compressed rows.
 
     Row `state * n_actions + action` is `target[first[row]:first[row + 1]]`, with `probability`
@@ -24,7 +22,7 @@ class Transitions:
     @classmethod
     def from_entries(
         cls, n_states: int, n_actions: int, row: Ints, target: Ints, probability: Floats
-    ) -> Self:
+    ) -> "Transitions":
         """The table with these entries, in any order. Those of probability 0 are dropped."""
         kept = np.flatnonzero(probability > 0)
         kept = kept[np.argsort(row[kept], kind="stable")]

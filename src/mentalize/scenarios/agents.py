@@ -1,11 +1,9 @@
-"""From a scenario to its planned agent. The lesions are made here, and plans are cached here."""
+"""From a scenario to its planned agent. The lesions are made here."""
 
 from dataclasses import dataclass
 from math import prod
-from threading import Lock
 
 import numpy as np
-from cachetools import LRUCache, cached
 
 from mentalize.numerics import log_of
 from mentalize.observers.btom import BeliefAgent
@@ -14,10 +12,9 @@ from mentalize.planning.knowledge import EMPTY
 from mentalize.planning.search import Planner, plan_search, require_room
 from mentalize.planning.search_kernels import Costs
 from mentalize.planning.simplex import grid_size
+from mentalize.scenarios.plans import remembered
 from mentalize.scenarios.scenario import Scenario
 from mentalize.worlds.spots import SpotWorld
-
-_CACHE_BYTES = 300_000_000
 
 
 @dataclass(frozen=True)
@@ -67,31 +64,16 @@ def recipe_for(scenario: Scenario, true_world: str | None) -> AgentRecipe:
     )
 
 
-def _size(agent: BeliefAgent) -> int:
-    return agent.plan.values.nbytes + agent.plan.nodes.mass.nbytes + 100_000
-
-
-_agents: LRUCache[object, BeliefAgent] = LRUCache(_CACHE_BYTES, _size)
-
-
-@cached(_agents, lock=Lock())
 def planned_agent(recipe: AgentRecipe) -> BeliefAgent:
-    world, hypotheses = recipe.world, _hypotheses(recipe)
-    plan = plan_search(
-        world.layout,
-        world.knowledge,
-        recipe.costs,
-        hypotheses.beliefs,
-        hypotheses.rewards,
-        recipe.planner,
-        recipe.resolution,
-    )
-    return BeliefAgent(world, hypotheses, plan)
+    def make() -> tuple[BeliefAgent, int]:
+        world, hypotheses = recipe.world, _hypotheses(recipe)
+        plan = plan_search(
+            *(world.layout, world.knowledge, recipe.costs, hypotheses.beliefs, hypotheses.rewards),
+            *(recipe.planner, recipe.resolution),
+        )
+        return BeliefAgent(world, hypotheses, plan), plan.values.nbytes + plan.nodes.mass.nbytes
 
-
-def forget_plans() -> None:
-    """Free the memory of cached plans."""
-    _agents.clear()
+    return remembered(recipe, make)
 
 
 def _hypotheses(recipe: AgentRecipe) -> Hypotheses:

@@ -12,9 +12,9 @@ from mentalize.errors import InputError, unknown
 from mentalize.observers.trellis import UNSEEN
 from mentalize.records import Keyword, Name, Record, Words
 from mentalize.scenarios.maps import CellField
-from mentalize.worlds.grid import MOVES, Cell, Grid
+from mentalize.worlds.grid import DIAGONALS, MOVES, Cell, Grid
 
-_STEPS = {**MOVES, "stay": (0, 0), "eat": (0, 0)}
+_STEPS = {**MOVES, **DIAGONALS, "stay": (0, 0), "eat": (0, 0)}
 
 
 class Episode(Record):
@@ -26,13 +26,12 @@ class Episode(Record):
     start: CellField | None = None
     moves: Annotated[tuple[Annotated[str, Keyword], ...], Words] | None = None
 
-    def walk(self, grid: Grid) -> "Walk":
+    def walk(self, grid: Grid, directions: int = 4) -> "Walk":
         """The episode, checked against a map."""
-        cells = self._cells()
+        cells = self.cells()
         places = np.full(len(cells), UNSEEN)
         last_step, last = 0, cells[0]
-        if last is None:
-            raise InputError("the first cell must have been seen", "path", 0)
+        assert last is not None
         for step, cell in enumerate(cells):
             if cell is None:
                 continue
@@ -40,10 +39,11 @@ class Episode(Record):
                 places[step] = grid.place(cell)
             except InputError as error:
                 raise InputError(error.cause, *self.field_of(step)) from None
-            if abs(cell[0] - last[0]) + abs(cell[1] - last[1]) > step - last_step:
+            apart = abs(cell[0] - last[0]), abs(cell[1] - last[1])
+            if (sum(apart) if directions == 4 else max(apart)) > step - last_step:
                 raise InputError(
                     f"the path jumps from {list(last)} to {list(cell)}. A step goes one cell "
-                    "north, east, south or west; write null for each step that was not seen",
+                    f"in one of {min(directions, 8)} directions; write null for each unseen step",
                     *self.field_of(step),
                 )
             last_step, last = step, cell
@@ -61,10 +61,12 @@ class Episode(Record):
     def _ends_by_eating(self) -> bool:
         return (self.moves or ())[-1:] == ("eat",)
 
-    def _cells(self) -> list[Cell | None]:
+    def cells(self) -> list[Cell | None]:
         if self.path is not None:
             if self.start is not None or self.moves is not None:
                 raise InputError("give either `path`, or `start` and `moves`, not both", "path")
+            if self.path[0] is None:
+                raise InputError("the first cell must have been seen", "path", 0)
             return list(self.path)
         if self.start is None:
             raise InputError("give a `path`, or a `start` and `moves`")
@@ -73,6 +75,7 @@ class Episode(Record):
         x, y = self.start
         cells: list[Cell | None] = [self.start]
         for index, move in enumerate(self.moves or ()):
+            move = move.replace("-", "")
             if move not in _STEPS:
                 raise InputError(unknown("move", move, _STEPS), "moves", index)
             x, y = x + _STEPS[move][0], y + _STEPS[move][1]

@@ -2,45 +2,29 @@
 
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import Field, model_validator
 
 from mentalize import errors
 from mentalize.errors import InputError, inside, unknown
-from mentalize.records import Keyword, Name
+from mentalize.records import Keyword, Name, OrEmpty
+from mentalize.scenarios.base import OnMap
 from mentalize.scenarios.episodes import Episode, Walk
-from mentalize.scenarios.maps import MapField
 from mentalize.scenarios.settings import Parameters, Priors
 from mentalize.worlds.grid import Cell
 
 Model = Literal["btom", "truebel", "noobs", "nocost"]
 
-_OrEmpty = BeforeValidator(lambda value: {} if value is None else value)
 
-
-class Scenario(Episode):
+class Scenario(OnMap, Episode):
     """Takes the keys of a scenario file as keywords. It is one episode, or lists `episodes`."""
 
-    version: Annotated[int, Field(ge=1, le=1)] = 1
-    title: Name | None = None
-    map: MapField
-    worlds: Annotated[dict[Name, Annotated[dict[Name, Name | None], _OrEmpty]], Field(min_length=1)]
+    worlds: Annotated[dict[Name, Annotated[dict[Name, Name | None], OrEmpty]], Field(min_length=1)]
     episodes: Annotated[tuple[Episode, ...], Field(min_length=1)] | None = None
     model: Annotated[Model, Keyword] = "btom"
-    parameters: Annotated[Parameters, _OrEmpty] = Parameters()
-    priors: Annotated[Priors, _OrEmpty] = Priors()
-
-    def with_parameters(self, **changes: Any) -> Self:
-        """A copy with some parameters changed."""
-        return self.replace(parameters=self.parameters.replace(**changes))
-
-    def content(self) -> dict[str, Any]:
-        """The scenario as its file would hold it."""
-        content = self.model_dump(mode="json", exclude_defaults=True)
-        content["map"] = "\n".join(content["map"]) + "\n"
-        first = {key: content[key] for key in ("title", "map", "worlds") if key in content}
-        return {"version": self.version} | first | content
+    parameters: Annotated[Parameters, OrEmpty] = Parameters()
+    priors: Annotated[Priors, OrEmpty] = Priors()
 
     @cached_property
     def objects(self) -> tuple[str, ...]:

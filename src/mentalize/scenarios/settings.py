@@ -1,8 +1,8 @@
-"""The parameters and priors of a scenario about beliefs and desires."""
+"""The parameters and priors of scenarios."""
 
 from typing import Annotated, Literal
 
-from pydantic import Field, field_validator
+from pydantic import BeforeValidator, Field, field_validator
 
 from mentalize.errors import InputError
 from mentalize.planning.choice import Choice
@@ -13,23 +13,64 @@ _LARGEST = 1e9
 
 Probability = Annotated[float, Field(ge=0, le=1)]
 Amount = Annotated[float, Field(ge=0, le=_LARGEST)]
+Slip = Annotated[
+    float, Field(ge=0, lt=1, description="ε: the probability that a move does nothing.")
+]
 Reward = Annotated[float, Field(ge=-_LARGEST, le=_LARGEST)]
 
 
-class Parameters(Record):
-    """The defaults are the values behind the authors' published predictions."""
+def _whole(typed: object) -> object:
+    return int(str(typed)) if str(typed).isdecimal() and len(str(typed)) < 9 else typed
+
+
+class SharedParameters(Record):
+    """What every model has."""
+
+    rationality: Amount
+    """β: how reliably the agent takes the better action."""
+    discount: Probability
+    lapse: Probability = 0.0
+    """λ: the probability that an action is chosen at random."""
+
+    @property
+    def choice(self) -> Choice:
+        return Choice(self.rationality, self.lapse)
+
+
+class DomainParameters(SharedParameters):
+    """For goals in a user's own world, which has its own costs and transitions."""
+
+    rationality: Amount = 1.0
+    discount: Probability = 1.0
+    switch: Probability = 0.1
+    """For `changing-goal`: the probability that the goal is drawn again before an action."""
+    subgoal: Probability = 0.5
+    """For `subgoals`: the probability that the agent first heads for a via point."""
+
+
+class GoalParameters(DomainParameters):
+    """For goals on a map."""
+
+    move_cost: Amount = 1.0
+    stay_cost: Amount = 1.0
+    slip: Slip = 0.0
+    directions: Annotated[Literal[4, 8, 16, 32], BeforeValidator(_whole)] = 4
+    """With 8, a diagonal move costs √2 times as much, and cuts no corner. More are headings
+    between those, for agents that walk in straight lines."""
+    noise: Annotated[float, Field(ge=0, le=100)] = 0.0
+    """The standard deviation, in cells, of the error in each coordinate that was seen."""
+
+
+class Parameters(SharedParameters):
+    """For beliefs and desires. The defaults are those of the authors' published predictions."""
 
     rationality: Amount = 2.5
-    """β: how reliably the agent takes the better action."""
     discount: Probability = 0.99
     move_cost: Amount = 1.0
     stay_cost: Amount = 0.0
-    slip: Annotated[float, Field(ge=0, lt=1)] = 0.0
-    """ε: the probability that a move does nothing."""
+    slip: Slip = 0.0
     miss: Probability = 0.0
     """ν: the probability that a spot in sight goes unnoticed."""
-    lapse: Probability = 0.0
-    """λ: the probability that an action is chosen at random."""
     planner: Annotated[Literal["exact", "grid"], Keyword] = "exact"
     rewards: Annotated[tuple[Reward, ...], Words, Field(min_length=1)] = tuple(
         float(reward) for reward in range(-20, 101, 20)
@@ -38,10 +79,6 @@ class Parameters(Record):
     """Initial beliefs give each world a multiple of 1 / this."""
     doubt: Probability = 0.075
     """The share of each such belief that is then spread evenly over the worlds."""
-
-    @property
-    def choice(self) -> Choice:
-        return Choice(self.rationality, self.lapse)
 
     @field_validator("rewards")
     @classmethod
@@ -67,3 +104,13 @@ class Priors(Record):
     """For a world, how strongly the prior on the grid of beliefs leans to it. 1 is neutral."""
     beliefs: Annotated[tuple[BeliefOption, ...], Field(min_length=1)] | None = None
     """The initial beliefs to consider, in place of the grid."""
+
+
+class GoalPriors(Record):
+    """Weights, which need not add up to 1. What is left out is uniform."""
+
+    goals: dict[Name, Amount] = Field(default_factory=dict)
+    """Either every goal has a weight, or none has."""
+    terrain: dict[Name, dict[Amount, Amount]] = Field(default_factory=dict)
+    """For a terrain, a weight for each of its possible costs."""
+    items: dict[Name, dict[Amount, Amount]] = Field(default_factory=dict)

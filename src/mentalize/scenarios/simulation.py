@@ -1,6 +1,7 @@
-"""`simulate`: from an agent's belief and desires to a path."""
+"""`simulate`: from what an agent wants and believes to a path."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
@@ -10,22 +11,30 @@ from mentalize.observers.simulation import sample_states
 from mentalize.observers.trellis import ENDED
 from mentalize.planning.choice import probabilities, softmax
 from mentalize.scenarios.agents import planned_agent, recipe_for
+from mentalize.scenarios.goal_simulation import simulate_goal
 from mentalize.scenarios.scenario import Scenario
 
 
 def simulate(
-    scenario: Scenario,
+    scenario: Any,
     *,
-    desires: Mapping[str, float],
-    belief: Mapping[str, float],
     seed: int,
+    desires: Mapping[str, float] | None = None,
+    belief: Mapping[str, float] | None = None,
+    goal: str | Mapping[str, object] | None = None,
     max_steps: int = 1000,
-) -> Scenario:
-    """The scenario with a sampled path for each episode, from that episode's first cell.
+) -> Any:
+    """The scenario with a sampled path in place of its own, from the same first cell.
 
-    `desires` gives each object's reward, and `belief` each world's initial probability. A path
-    ends when the agent eats, or unfinished after `max_steps` actions.
+    With `worlds`, `desires` gives each object's reward and `belief` each world's initial
+    probability, and the path ends when the agent eats. With `goals`, the agent starts out with
+    `goal`, or a mapping of its simultaneous goals, and the path ends when it arrives. What is not
+    given there is drawn from the prior. No path has more than `max_steps` actions.
     """
+    if not isinstance(scenario, Scenario):
+        return simulate_goal(scenario, goal, np.random.default_rng(seed), max_steps)[0]
+    if not desires or not belief:
+        raise InputError("give the agent's `desires` and its `belief`")
     # A prior with a single hypothesis is that agent.
     certain = scenario.replace(
         priors={

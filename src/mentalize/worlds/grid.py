@@ -1,6 +1,6 @@
 """A map of walls and floor."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,6 +14,7 @@ Cell = tuple[int, int]
 
 WALL, FLOOR = "#", "."
 MOVES = {"north": (0, -1), "east": (1, 0), "south": (0, 1), "west": (-1, 0)}
+DIAGONALS = {"northeast": (1, -1), "southeast": (1, 1), "southwest": (-1, 1), "northwest": (-1, -1)}
 MAX_CELLS = 2048 * 2048
 
 
@@ -71,13 +72,18 @@ class Grid:
         """The place at [y, x], or -1 at a wall."""
         return np.where(self.walls, -1, np.cumsum(~self.walls).reshape(self.walls.shape) - 1)
 
-    @cached_property
-    def successors(self) -> Ints:
-        """Where each of `MOVES` leads, as [place, move]. A blocked move stays put."""
-        x, y = self.cells.T + 1
-        padded = np.pad(self.places, 1, constant_values=-1)
-        there = np.stack([padded[y + dy, x + dx] for dx, dy in MOVES.values()], axis=1)
-        return np.where(there < 0, np.arange(len(x))[:, None], there)
+    def successors(self, moves: Mapping[str, Cell]) -> Ints:
+        """Where each move leads, as [place, move]. A blocked one stays put; none cuts a corner."""
+        padded, floor = np.pad(self.places, 1, constant_values=-1), ~self.walls
+
+        def shifted(dx: int, dy: int) -> Ints:
+            return padded[1 + dy : 1 + dy + self.height, 1 + dx : 1 + dx + self.width]
+
+        there = np.empty((len(self.cells), len(moves)), dtype=np.int64)
+        for move, (dx, dy) in enumerate(moves.values()):
+            clear = (shifted(dx, dy) >= 0) & (shifted(dx, 0) >= 0) & (shifted(0, dy) >= 0)
+            there[:, move] = np.where(clear, shifted(dx, dy), self.places)[floor]
+        return there
 
     def place(self, cell: Sequence[int]) -> int:
         """The number of a floor cell. Any other cell is an error."""
@@ -95,12 +101,17 @@ class Grid:
         x, y = self.cells[place].tolist()
         return x, y
 
-    def find(self, name: str) -> Cell:
-        """The one cell with this name."""
+    def named(self, name: str) -> list[Cell]:
+        """The cells with this name, of which there must be one or more."""
         found = np.argwhere(self.symbols == name)[:, ::-1].tolist() if name.isalnum() else []
         if not found:
             names = sorted(set("".join(self.rows)) - {WALL, FLOOR})
             raise InputError(unknown("place on the map", name, names))
-        if len(found) > 1:
-            raise InputError(f"{name!r} is on the map at both {found[0]} and {found[1]}")
-        return found[0][0], found[0][1]
+        return [(x, y) for x, y in found]
+
+    def find(self, name: str) -> Cell:
+        """The one cell with this name."""
+        first, *others = self.named(name)
+        if others:
+            raise InputError(f"{name!r} is on the map at both {list(first)} and {list(others[0])}")
+        return first

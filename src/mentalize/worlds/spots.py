@@ -41,7 +41,7 @@ class SpotWorld:
     def layout(self) -> Layout:
         spot = np.full(self.eaten, EMPTY)
         spot[[self.grid.place(cell) for cell in self.spots]] = np.arange(len(self.spots))
-        return Layout(self.grid.successors, spot, np.array(self.contents), float(self.slip))
+        return Layout(self.grid.successors(MOVES), spot, np.array(self.contents), float(self.slip))
 
     @cached_property
     def knowledge(self) -> Knowledge:

@@ -7,7 +7,7 @@ import numpy as np
 
 from mentalize.arrays import Floats
 from mentalize.errors import InputError
-from mentalize.formats.files import FilePath
+from mentalize.formats.files import FilePath, find_file
 
 FILE_NAME = "human_data.mat"
 URL = (
@@ -38,7 +38,7 @@ class Ratings:
 
 def load_ratings(folder: FilePath | None = None) -> Ratings:
     """From a folder that holds the authors' files at any depth, or else from their repository."""
-    return _read(download() if folder is None else _find(Path(folder)))
+    return _read(download() if folder is None else find_file(folder, FILE_NAME))
 
 
 def download(url: str = URL, sha256: str = SHA256, cache: FilePath | None = None) -> Path:
@@ -54,19 +54,6 @@ def download(url: str = URL, sha256: str = SHA256, cache: FilePath | None = None
     except OSError as error:
         cause = f"cannot download people's ratings ({type(error).__name__}). {advice}"
     raise InputError(cause, file=url)
-
-
-def _find(folder: Path) -> Path:
-    if not folder.is_dir():
-        raise InputError("this is not a folder", file=folder)
-    found = sorted(path for path in folder.rglob("*") if path.name.lower() == FILE_NAME)
-    if not found:
-        raise InputError(f"there is no {FILE_NAME} in this folder or below it", file=folder)
-    if any(other.read_bytes() != found[0].read_bytes() for other in found[1:]):
-        raise InputError(
-            f"these files differ, so keep one: {', '.join(map(str, found))}", file=folder
-        )
-    return found[0]
 
 
 def _read(path: Path) -> Ratings:

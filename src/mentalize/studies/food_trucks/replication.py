@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from mentalize.arrays import Bools, Floats
-from mentalize.scenarios.inference import sweep_rationality
+from mentalize.scenarios.belief_inference import sweep_rationality
 from mentalize.studies.food_trucks.ratings import Ratings
 from mentalize.studies.food_trucks.stimuli import trials
 

@@ -1,0 +1,131 @@
+"""`mentalize watch`, `tracks` and `stimuli`."""
+
+import re
+import sys
+from itertools import product
+from json import loads
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import mentalize
+from mentalize.cli.options import (
+    Json,
+    Model,
+    Output,
+    ScenarioFile,
+    Seed,
+    Settings,
+    numbers,
+    scenario_from,
+)
+from mentalize.cli.output import print_json, print_table, say, working
+from mentalize.errors import InputError, at_line, inside
+
+_LONGEST_LINE = 1000
+_POSITION = re.compile(r"[\[(]?\s*([+-]?\d+)(?:\.0*)?[\s,;]+([+-]?\d+)(?:\.0*)?\s*[\])]?,?")
+
+
+def watch(file: ScenarioFile, model: Model = None, settings: Settings = None) -> None:
+    """Read positions from standard input, and write a line of JSON for each.
+
+    A line is `x y`, `x,y` or `[x, y]`, or `null` for a step that was not seen.
+    """
+    with scenario_from(file, model, settings) as scenario:
+        observer = mentalize.watch(scenario)
+    lines = iter(lambda: sys.stdin.buffer.readline(_LONGEST_LINE), b"")
+    for number, line in enumerate(lines, 1):
+        text = line.decode("utf-8-sig", "replace").strip().lower()
+        if not text or text.startswith("#") or re.fullmatch(r"x[\s,;]+y", text):
+            continue
+        with inside(file="standard input"), at_line(number):
+            if not (match := _POSITION.fullmatch(text)) and text != "null":
+                raise InputError(f"expected two whole numbers, or null; found {text[:40]!r}")
+            print_json(observer.update((int(match[1]), int(match[2])) if match else None))
+
+
+def tracks(
+    file: ScenarioFile,
+    points: Annotated[Path, typer.Argument(metavar="TRACKS", help="A table of id, time, x and y.")],
+    cell_size: Annotated[float, typer.Option(help="A cell's side, in the tracks' units.")] = 1.0,
+    origin: Annotated[
+        str, typer.Option(metavar="X,Y", help="The corner with the least x and y.")
+    ] = "0,0",
+    y_up: Annotated[bool, typer.Option("--y-up", help="The tracks' y grows northwards.")] = False,
+    output: Output = None,
+    model: Model = None,
+    settings: Settings = None,
+    json: Json = False,
+) -> None:
+    """Infer the goal of each recorded track, on a scenario's map."""
+    from mentalize.formats.sheets import write_sheet
+
+    corner: Any = tuple(numbers("--origin", origin))
+    if len(corner) != 2:
+        raise InputError("write X,Y", file=f"--origin {origin}")
+    with (
+        working("Following") as progress,
+        scenario_from(file, model, settings, mentalize.GoalScenario) as scenario,
+    ):
+        table = mentalize.infer_tracks(
+            scenario,
+            mentalize.load_tracks(points),
+            cell_size=cell_size,
+            origin=corner,
+            y_up=y_up,
+            progress=progress,
+        ).reset_index()
+    if output:
+        write_sheet(table, output)
+    failed = table[table["problem"] != ""]
+    if json:
+        print_json({"tracks": loads(table.to_json(orient="records", double_precision=15))})
+    elif not output:
+        best = table.filter(like="p(").max(axis=1)
+        rows = zip(
+            table["id"],
+            table["goal"].fillna(""),
+            best.map("{:.3f}".format),
+            table["problem"],
+            strict=True,
+        )
+        print_table("Likeliest goals", ["id", "goal", "probability", ""], rows)
+    if len(failed):
+        first = f"track {failed['id'].iloc[0]}: {failed['problem'].iloc[0]}"
+        raise InputError(
+            f"{len(failed)} of {len(table)} tracks have no answer; {first}", file=points
+        )
+
+
+def stimuli(
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="DIR", help="Where to write them.")
+    ],
+    goals: Annotated[str, typer.Option(help="The numbers of simultaneous goals, |G|.")] = "1,2,3",
+    values: Annotated[str, typer.Option(help="The numbers of values of each, g.")] = "2,3",
+    ambiguity: Annotated[str, typer.Option(help="The values of 1 − p to aim for.")] = "0.1,0.4",
+    seed: Seed = 0,
+) -> None:
+    """Make stimuli that vary |G|, g and 1 − p, to test the 2013 paper's predictions on people."""
+    import pandas as pd
+
+    from mentalize.formats.files import make_folder
+    from mentalize.formats.sheets import write_sheet
+
+    counts = (map(int, numbers(*option)) for option in (("--goals", goals), ("--values", values)))
+    design: list[Any] = list(product(*counts, numbers("--ambiguity", ambiguity)))
+    folder, rows = make_folder(output), []
+    with working("Searching") as progress:
+        for index, (n, g, aim) in enumerate(design):
+            made = mentalize.goal_stimulus(n, g, aim, seed=seed * len(design) + index)
+            mentalize.save(
+                made.scenario, folder / (name := f"goals{n}-values{g}-ambiguity{aim:g}.yaml")
+            )
+            answer = "; ".join(f"{goal}: {value}" for goal, value in made.explanation.items())
+            rows.append((name, n, g, round(made.ambiguity, 4), round(made.log_joint, 4), answer))
+            progress(index + 1, len(design))
+    headings = ["file", "goals", "values", "ambiguity", "log_joint", "explanation"]
+    write_sheet(pd.DataFrame(rows, columns=headings), folder / "stimuli.csv")
+    print_table("Stimuli", headings[:5], [row[:5] for row in rows])
+    say(f"Wrote them to {folder}, with stimuli.csv.")

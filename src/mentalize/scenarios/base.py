@@ -1,0 +1,32 @@
+"""What every kind of scenario has."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import Field
+
+from mentalize.records import Name, Record
+from mentalize.scenarios.maps import MapField
+from mentalize.scenarios.settings import SharedParameters
+
+
+class BaseScenario(Record):
+    title: Name | None = None
+    parameters: SharedParameters
+
+    def with_parameters(self, **changes: Any) -> Self:
+        """A copy with some parameters changed."""
+        return self.replace(parameters=self.parameters.replace(**changes))
+
+
+class OnMap(BaseScenario):
+    """A scenario that a file can hold."""
+
+    version: Annotated[int, Field(ge=1, le=1)] = 1
+    map: MapField
+
+    def content(self) -> dict[str, Any]:
+        """The scenario as its file would hold it."""
+        content = self.model_dump(mode="json", exclude_defaults=True)
+        content["map"] = "\n".join(content["map"]) + "\n"
+        first = {key: content[key] for key in ("title", "map", "worlds", "goals") if key in content}
+        return {"version": self.version} | first | content

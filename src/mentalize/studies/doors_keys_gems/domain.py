@@ -1,0 +1,60 @@
+"""Doors, keys and gems, written against the public interface for users' own domains."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from mentalize.worlds.domain import Domain
+
+Cell = tuple[int, int]
+
+_STEPS = {"up": (0, -1), "right": (1, 0), "down": (0, 1), "left": (-1, 0)}
+
+
+class State(NamedTuple):
+    cell: Cell
+    locked: frozenset[Cell]
+    lying: frozenset[str]
+    held: frozenset[str]
+
+
+class DoorsKeysGems(Domain):
+    """A key opens any door next to the agent, and is used up. A goal is to hold a gem."""
+
+    def __init__(
+        self, rows: Sequence[str], start: Cell, doors: Sequence[Cell], items: Mapping[str, Cell]
+    ) -> None:
+        self.floor = {(x, y) for y, row in enumerate(rows) for x, c in enumerate(row) if c != "#"}
+        self.items = items
+        self.start = State(start, frozenset(doors), frozenset(items), frozenset())
+        self.goals = {name: partial(_holds, name) for name in items if name.startswith("gem")}
+
+    def actions(self, state: State) -> Iterator[str]:
+        for direction in _STEPS:
+            there = _beside(state.cell, direction)
+            if there in state.locked:
+                keys = sorted(name for name in state.held if name.startswith("key"))
+                yield from (f"unlock {key} {direction}" for key in keys)
+            elif there in self.floor:
+                yield direction
+        yield from (
+            f"pickup {name}" for name in sorted(state.lying) if self.items[name] == state.cell
+        )
+
+    def transition(self, state: State, action: str) -> State:
+        match action.split():
+            case ["pickup", name]:
+                return state._replace(lying=state.lying - {name}, held=state.held | {name})
+            case ["unlock", key, direction]:
+                door = _beside(state.cell, direction)
+                return state._replace(locked=state.locked - {door}, held=state.held - {key})
+            case _:
+                return state._replace(cell=_beside(state.cell, action))
+
+
+def _holds(name: str, state: State) -> bool:
+    return name in state.held
+
+
+def _beside(cell: Cell, direction: str) -> Cell:
+    return cell[0] + _STEPS[direction][0], cell[1] + _STEPS[direction][1]

@@ -1,0 +1,121 @@
+"""Where people walking through Grand Central will leave, predicted from the start of each track.
+
+The tracks are Yi, Li & Wang's (2015). All is learnt from the even ids, and scored on the odd.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.cluster.vq import kmeans, vq
+
+from mentalize.arrays import Floats, Ints, offsets
+from mentalize.numerics import normalise
+from mentalize.scenarios.goal_scenario import GoalScenario
+from mentalize.scenarios.tracks import Tracks, infer_tracks
+
+FILE_NAME = "grand-central.csv.gz"
+N_EXITS = 10
+CELL_PIXELS = 40
+FRACTIONS = (0.25, 0.5, 0.75)
+_TUNING_TRACKS = 1000  # our model's few parameters need no more; the baselines get all
+
+Predictor = Callable[
+    [list[Floats], Any], Floats
+]  # from starts of tracks and a setting, to [track, exit]
+
+
+@dataclass(frozen=True)
+class Score:
+    method: str
+    fraction: float
+    accuracy: float
+    log_loss: float
+
+
+class Hall:
+    """The exits, which are clusters of the training tracks' last points, and an open floor."""
+
+    def __init__(self, training: list[Floats], extent: Floats) -> None:
+        self.exits: Floats = kmeans(np.array([track[-1] for track in training]), N_EXITS, seed=0)[0]
+        counts = np.ones((len(self.exits), len(self.exits)))
+        np.add.at(counts, (self.nearest(training, 0), self.nearest(training, -1)), 1)
+        self.by_entrance = counts / counts.sum(axis=1, keepdims=True)
+        width, height = (extent // CELL_PIXELS + 1).astype(int)
+        self.scenario = GoalScenario(
+            map=["." * width] * height,
+            goals=dict(enumerate((self.exits // CELL_PIXELS).tolist())),
+            model="changing-goal",
+            parameters={"directions": 32},
+        )
+
+    def nearest(self, tracks: list[Floats], point: int) -> Ints:
+        return np.asarray(vq(np.array([track[point] for track in tracks]), self.exits)[0])
+
+    def entrance(self, tracks: list[Floats], _: None) -> Floats:
+        return np.asarray(self.by_entrance[self.nearest(tracks, 0)])
+
+    def distance(self, tracks: list[Floats], setting: tuple[float, float]) -> Floats:
+        scale, stray = setting
+        return _softened(-np.abs(self._towards(tracks)) / scale, stray)
+
+    def heading(self, tracks: list[Floats], setting: tuple[int, float, float]) -> Floats:
+        back, sharpness, stray = setting
+        moved = np.array([t[-1] - t[max(len(t) - 1 - back, 0)] for t in tracks]) @ [1, 1j]
+        turn = np.angle(self._towards(tracks)) - np.angle(moved)[:, None]
+        return _softened(sharpness * np.cos(turn) * (moved != 0)[:, None], stray)
+
+    def planning(self, tracks: list[Floats], setting: tuple[float, float]) -> Floats:
+        scenario = self.scenario.with_parameters(rationality=setting[0], switch=setting[1])
+        first = offsets([len(track) for track in tracks])
+        joined = Tracks(list(range(len(tracks))), first, np.concatenate(tracks))
+        priors = dict(enumerate(self.entrance(tracks, None)))
+        table = infer_tracks(scenario, joined, cell_size=CELL_PIXELS, priors=priors)
+        return table.filter(like="p(").to_numpy()
+
+    def _towards(self, tracks: list[Floats]) -> np.ndarray:
+        """From each track's last point to each exit, as complex numbers."""
+        return np.asarray(
+            (self.exits - np.array([track[-1] for track in tracks])[:, None]) @ [1, 1j]
+        )
+
+
+def _softened(scores: Floats, stray: float) -> Floats:
+    return np.asarray((1 - stray) * normalise(scores, axis=1) + stray / scores.shape[1])
+
+
+def replicate(table: pd.DataFrame) -> list[Score]:
+    """Each method gets, for each fraction, the settings with the least log loss in training."""
+    tracks = Tracks.of(table)
+    training, test = (
+        [points for name, points in zip(tracks.ids, tracks, strict=True) if int(name) % 2 == odd]
+        for odd in (0, 1)
+    )
+    hall, scores = Hall(training, tracks.points.max(axis=0)), []
+    strays, few = (0.01, 0.1, 0.25, 0.5), training[:: len(training) // _TUNING_TRACKS + 1]
+    headings = product((1, 2, 4, 1000), np.geomspace(1, 128, 8), strays)
+    methods: list[tuple[str, Predictor, list[Any], list[Floats]]] = [
+        ("changing-goal", hall.planning, [*product((1.2, 2.4), (0.1, 0.3))], few),
+        ("commonest for the entrance", hall.entrance, [None], training),
+        ("nearest exit", hall.distance, [*product(np.geomspace(25, 6400, 17), strays)], training),
+        ("current heading", hall.heading, [*headings], training),
+    ]
+    for fraction in FRACTIONS:
+        for method, predict, settings, tuning in methods:
+            known, truth = _openings(tuning, fraction), hall.nearest(tuning, -1)
+            best = settings[np.argmin([_log_loss(predict(known, s), truth) for s in settings])]
+            predicted, truth = predict(_openings(test, fraction), best), hall.nearest(test, -1)
+            accuracy = float(np.mean(predicted.argmax(axis=1) == truth))
+            scores.append(Score(method, fraction, accuracy, _log_loss(predicted, truth)))
+    return scores
+
+
+def _openings(tracks: list[Floats], fraction: float) -> list[Floats]:
+    return [track[: max(1, round(fraction * len(track)))] for track in tracks]
+
+
+def _log_loss(predicted: Floats, truth: Ints) -> float:
+    return float(-np.log(predicted[np.arange(len(truth)), truth]).mean())

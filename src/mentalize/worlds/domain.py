@@ -1,0 +1,189 @@
+"""Users' own worlds, from a small Python class, from arrays or from Gymnasium."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from mentalize.arrays import Floats, Ints
+from mentalize.errors import InputError, inside, unknown
+from mentalize.limits import count, require_memory
+from mentalize.planning.tables import Transitions
+
+MAX_STATES = 500_000
+
+
+class Domain(ABC):
+    """Subclass this to describe a world. States and actions may be anything hashable."""
+
+    start: Hashable
+    goals: Mapping[str, Callable[[Any], bool]]
+    """For each goal, a test of whether a state meets it."""
+
+    @abstractmethod
+    def actions(self, state: Any) -> Iterable[Hashable]:
+        """The actions that are open. One named `stay` is free where the goal is met."""
+
+    @abstractmethod
+    def transition(self, state: Any, action: Any) -> Any:
+        """The next state, or a dict of next states with their probabilities."""
+
+    def cost(self, state: Any, action: Any) -> float:
+        return 1.0
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class World:
+    """A domain as sparse tables. Make one with `compile`, `from_arrays` or `from_gymnasium`."""
+
+    states: Sequence[Hashable]
+    actions: Sequence[Hashable]
+    transitions: Transitions
+    cost: Floats  # [state × action]
+    goals: dict[str, Ints]  # the states that meet each
+    start: int
+
+    @classmethod
+    def compile(cls, domain: Domain, max_states: int = MAX_STATES) -> Self:
+        """The states that can be reached from the domain's start."""
+        states, number = [_hashable(domain.start)], {domain.start: 0}
+        actions: dict[Hashable, int] = {}
+        entries: list[tuple[int, int, int, float, float]] = []
+        for source, state in enumerate(states):  # the list grows as states are found
+            for action in domain.actions(state):
+                column = actions.setdefault(_hashable(action), len(actions))
+                after, cost = domain.transition(state, action), domain.cost(state, action)
+                for target, chance in after.items() if isinstance(after, dict) else [(after, 1)]:
+                    if chance and number.setdefault(_hashable(target), len(states)) == len(states):
+                        states.append(target)
+                    entries.append((source, column, number.get(target, 0), chance, cost))
+                if len(states) > max_states or len(entries) > 20 * max_states:
+                    raise InputError(
+                        f"the domain has over {max_states:,} states, or 20 times as many "
+                        f"transitions; one of the last was {state!r:.100}. If its states never "
+                        "end, bound them; otherwise raise `max_states`"
+                    )
+        goals = {
+            name: [index for index, state in enumerate(states) if is_met(state)]
+            for name, is_met in domain.goals.items()
+        }
+        return cls._of(states, list(actions), np.array(entries, dtype=float), goals, 0)
+
+    @classmethod
+    def from_arrays(
+        cls, transition: Any, goals: Mapping[str, Any], cost: Any = 1.0, start: int = 0
+    ) -> Self:
+        """`transition` is [state, action, next state], with zeros for an action that is not open.
+
+        States and actions are numbers, each goal is a state or a list of them, and `cost`
+        broadcasts to [state, action].
+        """
+        table = np.asarray(transition, dtype=float)
+        if table.ndim != 3 or table.shape[0] != table.shape[2]:
+            raise InputError(f"should be [state, action, state]; found {table.shape}", "transition")
+        try:
+            costs = np.broadcast_to(cost, table.shape[:2])
+        except ValueError:
+            raise InputError("should be a number, or [state, action]", "cost") from None
+        where = np.nonzero(table)
+        entries = np.stack([*where, table[where], costs[where[:2]]], axis=1)
+        return cls._of(range(len(table)), range(table.shape[1]), entries, goals, start)
+
+    @classmethod
+    def from_gymnasium(
+        cls, environment: Any, goals: Mapping[str, Any], start: int | None = None
+    ) -> Self:
+        """A tabular environment such as FrozenLake, Taxi or CliffWalking, by its table `P`.
+
+        Each goal is a state or a list of them. An action costs its expected penalty, and at least
+        1, since the environment's rewards serve its own goal. No action follows termination.
+        """
+        inner = environment.unwrapped
+        if not isinstance(table := getattr(inner, "P", None), Mapping):
+            raise InputError("this environment is not tabular: it has no table `P`")
+        outcomes = [o for actions in table.values() for listed in actions.values() for o in listed]
+        terminal = {after for chance, after, _, ended in outcomes if ended and chance}
+        entries = [
+            (state, action, after, chance, sum(p * max(-reward, 1) for p, _, reward, _ in listed))
+            for state, actions in table.items()
+            if state not in terminal
+            for action, listed in actions.items()
+            for chance, after, _, _ in listed
+        ]
+        start = (
+            int(np.argmax(getattr(inner, "initial_state_distrib", 0))) if start is None else start
+        )
+        return cls._of(
+            range(len(table)), range(inner.action_space.n), np.array(entries), goals, start
+        )
+
+    @classmethod
+    def _of(
+        cls,
+        states: Sequence[Hashable],
+        actions: Sequence[Hashable],
+        entries: Floats,  # [entry, (state, action, next state, probability, cost)]
+        goals: Mapping[str, Any],
+        start: int,
+    ) -> Self:
+        if not len(entries) or not goals:
+            raise InputError("a world needs at least one action and one goal")
+        n_rows = len(states) * len(actions)
+        what = f"{count(len(states))} states with {count(len(actions))} different actions"
+        require_memory(40 * n_rows, what, "Give like actions one name")
+        source, action, target = entries[:, :3].T.astype(np.int64)
+        rows, chance, cost = source * len(actions) + action, entries[:, 3], entries[:, 4]
+        totals = np.bincount(rows, chance)[rows]
+        for fine, cause in [
+            ((chance >= 0) & (np.abs(totals - 1) < 1e-6), "probabilities should add up to 1, once"),
+            ((cost >= 0) & (cost < 1e100), "the cost should be finite and not negative"),
+        ]:
+            if not fine.all():
+                state, taken = states[source[fine.argmin()]], actions[action[fine.argmin()]]
+                raise InputError(f"for action {taken!r} in state {state!r}, {cause}")
+        costs = np.zeros(n_rows)
+        costs[rows] = cost
+        table = Transitions.from_entries(len(states), len(actions), rows, target, chance / totals)
+        ends = {}
+        for name, listed in goals.items():
+            with inside("goals", name):
+                ends[str(name)] = _states(listed, len(states))
+        with inside("start"):
+            return cls(states, actions, table, costs, ends, int(_states(start, len(states))[0]))
+
+    def state_number(self, state: Hashable) -> int:
+        if _hashable(state) not in self._numbers:
+            raise InputError(f"{state!r:.100} is no state that can be reached from the start")
+        return self._numbers[state]
+
+    def action_number(self, action: Hashable) -> int:
+        if action not in self.actions:
+            raise InputError(unknown("action", action, map(str, self.actions)))
+        return self.actions.index(action)
+
+    def __repr__(self) -> str:
+        return f"<World of {len(self.states):,} states, with goals {', '.join(self.goals)}>"
+
+    @cached_property
+    def _numbers(self) -> dict[Hashable, int]:
+        return {state: number for number, state in enumerate(self.states)}
+
+
+def _hashable(thing: Any) -> Hashable:
+    try:
+        hash(thing)
+    except TypeError:
+        raise InputError(f"{thing!r:.100} is not hashable; use tuples and frozensets") from None
+    return thing  # type: ignore[no-any-return]
+
+
+def _states(listed: Any, n_states: int) -> Ints:
+    numbers = np.unique(list(listed) if isinstance(listed, Iterable) else [listed])
+    if numbers.size and (
+        numbers.dtype.kind not in "iu" or numbers[0] < 0 or numbers[-1] >= n_states
+    ):
+        raise InputError(f"states are numbered from 0 to {n_states - 1}; found {listed!r:.60}")
+    return numbers.astype(np.int64)

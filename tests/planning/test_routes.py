@@ -1,0 +1,30 @@
+import numpy as np
+import pandas as pd
+from numpy.testing import assert_allclose
+
+from mentalize.formats.moving_ai import read_map
+from mentalize.planning.routes import Aim, RoutePlanner
+from mentalize.worlds.grid import Grid
+from mentalize.worlds.terrain import TerrainWorld
+from tests.support import data
+
+
+def test_costs_to_go_are_the_published_optimal_lengths():
+    world = TerrainWorld(grid := read_map(data("maps/orz100d.map")), directions=8)
+    planner, cost = RoutePlanner(world.transitions, 1, 8), world.costs(1, 1, {})
+    cases = pd.read_csv(data("maps/orz100d.map.scen"), sep="\t", skiprows=1, header=None)
+    cases = cases.to_numpy()[::20, 4:]  # `benchmarks/goals.py` checks all of them
+    found = [
+        planner.plan(Aim(cost, np.array([grid.place((u, v))]), np.zeros(1))).cost_to_go[
+            grid.place((x, y))
+        ]
+        for x, y, u, v, _ in cases
+    ]
+    assert_allclose(found, cases[:, -1].astype(float), rtol=1e-5)
+
+
+def test_with_many_directions_costs_are_straight_line_distances():
+    world = TerrainWorld(grid := Grid(("." * 40,) * 40), directions=32)
+    aim = Aim(world.costs(1, 1, {}), np.array([grid.place((15, 20))]), np.zeros(1))
+    found = RoutePlanner(world.transitions, 1, 8).plan(aim).cost_to_go
+    assert_allclose(found, np.hypot(*(grid.cells - (15, 20)).T), atol=0.4)
