@@ -22,6 +22,10 @@ if TYPE_CHECKING:
     from mentalize.observers.explanation import explain as explain
     from mentalize.observers.explanation import marginals as marginals
     from mentalize.observers.goal_posterior import GoalPosterior as GoalPosterior
+    from mentalize.observers.pomdp_posterior import PomdpPosterior as PomdpPosterior
+    from mentalize.planning.point_based import Plan as Plan
+    from mentalize.planning.point_based import plan as plan
+    from mentalize.planning.pomdp import Pomdp as Pomdp
     from mentalize.scenarios.belief_inference import sweep_rationality as sweep_rationality
     from mentalize.scenarios.goal_inference import bip_model as bip_model
     from mentalize.scenarios.goal_scenario import DomainScenario as DomainScenario
@@ -30,6 +34,7 @@ if TYPE_CHECKING:
     from mentalize.scenarios.inference import infer_all as infer_all
     from mentalize.scenarios.live import watch as watch
     from mentalize.scenarios.plans import forget_plans as forget_plans
+    from mentalize.scenarios.pomdp_scenario import PomdpScenario as PomdpScenario
     from mentalize.scenarios.scenario import Scenario as Scenario
     from mentalize.scenarios.simulation import simulate as simulate
     from mentalize.scenarios.tracks import infer_tracks as infer_tracks
@@ -50,12 +55,16 @@ _NAMES = {
     "observers.bip_behaviour": ["Behaviour", "most_probable_behaviour", "sample_behaviour"],
     "observers.explanation": ["Explanation", "decide", "explain", "marginals"],
     "observers.goal_posterior": ["GoalPosterior"],
+    "observers.pomdp_posterior": ["PomdpPosterior"],
+    "planning.point_based": ["Plan", "plan"],
+    "planning.pomdp": ["Pomdp"],
     "scenarios.belief_inference": ["sweep_rationality"],
     "scenarios.goal_inference": ["bip_model"],
     "scenarios.goal_scenario": ["DomainScenario", "GoalScenario"],
     "scenarios.inference": ["infer", "infer_all"],
     "scenarios.live": ["watch"],
     "scenarios.plans": ["forget_plans"],
+    "scenarios.pomdp_scenario": ["PomdpScenario"],
     "scenarios.scenario": ["Scenario"],
     "scenarios.simulation": ["simulate"],
     "scenarios.tracks": ["infer_tracks"],

@@ -74,7 +74,7 @@ def test_an_unknown_world_is_named(run, write):
 def test_too_many_hypotheses_are_refused_with_their_size(run, write):
     worlds = {f"w{n}": {"a": f"dish {n}"} for n in range(12)}
     content = {"map": "a..", "worlds": worlds, "world": "w0", "path": [[0, 0]]}
-    outcome = run("infer", write("big.json", json.dumps(content)))
+    outcome = run("infer", write("big.json", json.dumps(content)), "--set", "hypotheses=list")
     assert outcome.refused("big.json", "13,841,287,201 reward vectors", "GB", "fewer")
 
 

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from mentalize import Scenario, infer, infer_all, sweep_rationality
+from mentalize import Scenario, infer, infer_all, sweep_rationality, watch
+from mentalize.studies.food_trucks import trials
 from tests.oracles.btom import BruteForce, mean, random_scenario
 
 NOISY = {"slip": 0.15, "miss": 0.3}
@@ -75,6 +76,43 @@ def test_the_joint_agrees_with_brute_force():
         for d, rewards in enumerate(joint.rewards.values):
             found = joint.probability.values[b, d]
             assert found == pytest.approx(expected[*np.round(belief, 6), *rewards], abs=1e-9)
+
+
+@pytest.mark.parametrize("model", ["btom", "truebel", "noobs"])
+@pytest.mark.parametrize("seed", range(6))
+def test_an_unknown_world_agrees_with_brute_force(model, seed):
+    content = random_scenario(seed, 2 + seed % 2, model=model, **NOISY) | {"world": None}
+    content["path"][2] = None
+    posterior, histories = assert_agrees(content)
+    worlds, oracle, live = (
+        np.eye(len(content["worlds"])),
+        BruteForce(content),
+        watch(Scenario(**content)),
+    )
+    assert_allclose(posterior.true_world, mean(histories, lambda h: worlds[h.world]), atol=1e-9)
+    so_far = oracle.histories(None, content["path"][:2], False)
+    assert_allclose(posterior.filtered.true_world[1], mean(so_far, lambda h: worlds[h.world]))
+    now = [live.update(cell) for cell in content["path"][:2]][-1]
+    assert_allclose(list(now["initial_belief"].values()), mean(so_far, lambda h: h.initial))
+
+
+def test_turning_back_shows_what_was_not_there(lunch):
+    fond = {"Korean": {20: 1}, "Lebanese": {100: 1}, "Mexican": {100: 1}}
+    assert infer(lunch.replace(world=None, priors={"rewards": fond})).true_world["N"] > 0.999
+
+
+@pytest.mark.parametrize(
+    ("trial", "texts"),
+    [
+        (10, ["went to a for Korean"]),
+        (7, ["went to see what is at b", "went to b for Lebanese"]),
+        (6, ["went to see what is at b", "went to a for Korean"]),
+    ],
+)
+def test_the_papers_stories_are_read_as_a_person_would(trial, texts):
+    found = infer(trials()[trial - 1].scenario).intentions
+    assert [intention.text for intention in found] == texts
+    assert min(intention.probability for intention in found) > 0.9
 
 
 def test_episodes_share_desires_and_not_beliefs():

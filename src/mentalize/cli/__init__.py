@@ -18,7 +18,15 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for command in (
-    *(infer.demo, infer.infer, infer.simulate, goals.watch, goals.tracks, goals.stimuli),
+    *(
+        infer.demo,
+        infer.infer,
+        infer.simulate,
+        infer.plan,
+        goals.watch,
+        goals.tracks,
+        goals.stimuli,
+    ),
     *(explain.explain, explain.behave, explain.tractability, explain.convert),
 ):
     app.command()(command)

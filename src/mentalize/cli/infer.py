@@ -1,9 +1,12 @@
-"""`mentalize infer`, `simulate` and `demo`."""
+"""`mentalize infer`, `plan`, `simulate` and `demo`."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import asdict
+from heapq import nlargest
 from itertools import pairwise
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -16,27 +19,77 @@ from mentalize.cli.options import (
     ScenarioFile,
     Seed,
     Settings,
+    TimeLimit,
     pairs,
     scenario_from,
 )
 from mentalize.cli.output import bar, print_json, print_table, say, working
 
 if TYPE_CHECKING:
-    from mentalize import BeliefPosterior, GoalPosterior, Scenario
+    from mentalize import BeliefPosterior, Scenario
+
+_MOST_ROWS = 20
 
 
 def infer(
-    file: ScenarioFile, model: Model = None, settings: Settings = None, json: Json = False
+    file: ScenarioFile,
+    model: Model = None,
+    settings: Settings = None,
+    reading: Annotated[
+        bool,
+        typer.Option(
+            "--reading", help="Read the path as intentions, even with --json or sampling."
+        ),
+    ] = False,
+    json: Json = False,
 ) -> None:
     """Infer what the agent of a scenario wants and believes."""
-    with working("Inferring"), scenario_from(file, model, settings) as scenario:
+    kinds = mentalize.Scenario, mentalize.GoalScenario, mentalize.PomdpScenario
+    with working("Inferring"), scenario_from(file, model, settings, *kinds) as scenario:
         posterior = mentalize.infer(scenario)
+        result, read = posterior.to_dict(), None
+        # For sampled hypotheses a reading means planning them all again, so it must be asked for.
+        if isinstance(scenario, mentalize.Scenario) and (
+            reading or not (json or posterior.sampling)
+        ):
+            read = [episode.intentions for episode in posterior.episodes]
     if json:
-        print_json(posterior.to_dict())
-    elif isinstance(scenario, mentalize.Scenario):
-        _print_posterior(scenario, posterior)
+        if read:
+            listed = [[asdict(intention) for intention in own] for own in read]
+            result["intentions"] = listed if scenario.episodes else listed[0]
+        print_json(result)
+        return
+    if isinstance(scenario, mentalize.Scenario):
+        _print_beliefs(scenario, posterior)
+        for episode in posterior.episodes if read else ():
+            say(f"The agent {episode.reading}.")
     else:
-        _print_goals(posterior)
+        shares = {
+            key: result[key] for key in ("goals", "desires", "initial_belief") if key in result
+        }
+        for name, own in (shares | result.get("marginals", {})).items():
+            _print_shares(name[0].upper() + name[1:].replace("_", " "), "probability", own)
+    _print_footing(result)
+
+
+def plan(
+    file: Annotated[Path, typer.Argument(metavar="FILE.pomdp", help="In Cassandra's format.")],
+    time_limit: TimeLimit = 10,
+    precision: Annotated[float, typer.Option(help="Stop once the bounds are this close.")] = 1e-3,
+    json: Json = False,
+) -> None:
+    """Bound the value of a POMDP at its start belief. Costs count as negative rewards."""
+    from mentalize.formats.loading import opened
+
+    with working("Planning"), opened(file, mentalize.Pomdp) as pomdp:
+        found = mentalize.plan(pomdp, time_limit=time_limit, precision=precision)
+    if json:
+        print_json(found.to_dict())
+        return
+    say(f"The optimal value is between {found.lower:.6g} and {found.upper:.6g}.")
+    say(f"The policy that attains the lower bound starts with: {found.action()}")
+    if not found.converged:
+        say("The bounds had not met at the time limit.")
 
 
 def simulate(
@@ -84,39 +137,56 @@ def demo() -> None:
     say("\nThe student passes the Korean truck, looks round the corner (o), sees the Lebanese")
     say("truck, and turns back to eat Korean.\n")
     posterior = mentalize.infer(scenario)
-    _print_posterior(scenario, posterior)
+    _print_beliefs(scenario, posterior)
+    say(f"The student {posterior.reading}.")
     favourite = scenario.objects[posterior.expected_rewards.argmax()]
     present = favourite in scenario.worlds[str(scenario.world)].values()
     where = "." if present else ", which is nowhere in the scene."
     say(f"\nThe student most wants the {favourite} truck{where}")
 
 
-def _print_goals(posterior: GoalPosterior) -> None:
-    result = posterior.to_dict()
-    for name, shares in ({"goal": result["goals"]} | result.get("marginals", {})).items():
-        rows = [(value, f"{share:.3f}", bar(share, 0, 1)) for value, share in shares.items()]
-        print_table(name[0].upper() + name[1:], ["", "probability", ""], rows)
-    say(f"Log evidence: {posterior.log_evidence:.4f}")
-    if not posterior.exact:
-        say("This answer is not exact: far-off positions were left out, or planning was cut short.")
+def _print_shares(title: str, heading: str, shares: dict[str, float]) -> None:
+    shown = (
+        list(shares)
+        if len(shares) <= _MOST_ROWS
+        else nlargest(_MOST_ROWS, shares, shares.__getitem__)
+    )
+    title += f" (the top {len(shown)} of {len(shares)})" * (len(shown) < len(shares))
+    print_table(
+        title, ["", heading, ""], [(n, f"{shares[n]:.3f}", bar(shares[n], 0, 1)) for n in shown]
+    )
 
 
-def _print_posterior(scenario: Scenario, posterior: BeliefPosterior) -> None:
+def _print_beliefs(scenario: Scenario, posterior: BeliefPosterior) -> None:
     result = posterior.to_dict()
     scale = [*scenario.parameters.rewards, *result["desires"].values()]
     rows = [
         (name, f"{reward:.1f}", bar(reward, min(scale), max(scale)))
         for name, reward in result["desires"].items()
     ]
-    print_table("Desires", ["object", "expected reward", ""], rows)
-    beliefs = result["initial_belief"] if scenario.episodes else [result["initial_belief"]]
-    for number, belief in enumerate(beliefs, 1):
-        rows = [(name, f"{degree:.3f}", bar(degree, 0, 1)) for name, degree in belief.items()]
-        title = "Initial belief" + (f" in episode {number}" if scenario.episodes else "")
-        print_table(title, ["world", "expected belief", ""], rows)
-    say(f"Log evidence: {posterior.log_evidence:.4f}")
-    if not posterior.exact:
-        say("This answer is not exact: planning stopped before it converged.")
+    print_table("Desires", ["", "expected reward", ""], rows)
+    for key, heading in [("initial_belief", "expected belief"), ("true_world", "probability")]:
+        if key in result:
+            for number, shares in enumerate(result[key] if scenario.episodes else [result[key]], 1):
+                where = f" in episode {number}" if scenario.episodes else ""
+                _print_shares(key.capitalize().replace("_", " ") + where, heading, shares)
+
+
+def _print_footing(result: dict[str, Any]) -> None:
+    say(f"Log evidence: {result['log_evidence']:.4f}")
+    if sampling := result.get("sampling"):
+        beliefs = sampling["initial_belief_error"]
+        worst = max(
+            max(own.values()) for own in (beliefs if isinstance(beliefs, list) else [beliefs])
+        )
+        say(
+            f"Not exact: {sampling['samples']:,} hypotheses were sampled, of effective size "
+            f"{sampling['effective_sample_size']:.0f}. Standard errors are up to "
+            f"{max(sampling['desires_error'].values()):.2g} in reward and {worst:.2g} in belief. "
+            "For half of that, add --set effort=4."
+        )
+    elif not result["exact"]:
+        say("Not exact: some hidden states were left out, or planning stopped before it converged.")
 
 
 def _drawn(rows: Sequence[str], path: Sequence[Any]) -> str:

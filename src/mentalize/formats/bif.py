@@ -15,7 +15,8 @@ from mentalize.formats.network_text import (
     require_table,
     written,
 )
-from mentalize.networks.network import Network, as_weights
+from mentalize.networks.network import Network
+from mentalize.probabilities import as_weights
 
 _QUOTED_OR_COMMENT = re.compile(r'"([^"\n]*)"|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
 _BLOCK = re.compile(

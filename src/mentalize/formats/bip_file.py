@@ -9,8 +9,8 @@ from pydantic import BeforeValidator, Field
 from mentalize.arrays import Floats
 from mentalize.errors import InputError, find, inside
 from mentalize.formats.network_text import numbers, require_table, written
-from mentalize.networks.network import as_weights
 from mentalize.observers.bip import BipModel, GoalPolicy
+from mentalize.probabilities import as_weights
 from mentalize.records import Name, Record
 
 _ANY = ("any", "*")

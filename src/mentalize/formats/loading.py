@@ -8,22 +8,26 @@ from pathlib import Path
 from typing import Any
 
 from mentalize.errors import InputError, inside
-from mentalize.formats import bip_file, uai
+from mentalize.formats import bip_file, pomdp_file, uai
 from mentalize.formats.documents import read_document, write_document
 from mentalize.formats.files import FilePath, read_text, suffix_of, write_text
 from mentalize.formats.moving_ai import read_map
 from mentalize.formats.network_text import MAX_BYTES
 from mentalize.networks.network import Network
 from mentalize.observers.bip import BipModel
+from mentalize.planning.pomdp import Pomdp
 from mentalize.records import keyword
 from mentalize.scenarios.base import OnMap
 from mentalize.scenarios.goal_inference import bip_model
 from mentalize.scenarios.goal_scenario import GoalScenario
+from mentalize.scenarios.pomdp_scenario import PomdpScenario
 from mentalize.scenarios.scenario import Scenario
 
 # The module that parses and renders each.
 _NETWORKS = {".bif": "bif", ".uai": "uai"} | dict.fromkeys([".xmlbif", ".bifxml", ".xml"], "xmlbif")
 _USES = {
+    Pomdp: "a POMDP, which is for `plan`",
+    PomdpScenario: "a scenario in a POMDP, which is for `infer`",
     Network: "a network, which is for `explain`",
     BipModel: "a BIP model, which is for `explain`",
     Scenario: "a scenario with `worlds`, which is for `infer`",
@@ -32,7 +36,7 @@ _USES = {
 
 
 def load(path: FilePath) -> Any:
-    """A scenario or a BIP model from YAML or JSON, or a network from BIF, XMLBIF or UAI."""
+    """A scenario or a BIP model from YAML or JSON, a BIF, XMLBIF or UAI network, or a POMDP."""
     with opened(path) as loaded:
         return loaded
 
@@ -53,21 +57,35 @@ def _read(path: FilePath) -> Iterator[Any]:
         with inside(file=path):
             yield import_module(f"{__package__}.{module}").parse(read_text(path, MAX_BYTES))
         return
+    if suffix_of(path) == ".pomdp":
+        with inside(file=path):
+            yield _pomdp(Path(path))
+        return
     with read_document(path) as content:
-        if {"policy", "transition", "states"} & set(map(keyword, content)):
+        if "pomdp" in map(keyword, content):
+            yield PomdpScenario(**_with_files(content, Path(path).parent))
+        elif {"policy", "transition", "states"} & set(map(keyword, content)):
             yield bip_file.BipFile(**content).model()
         else:
-            yield _scenario(content, Path(path).parent)
+            yield scenario_of(_with_files(content, Path(path).parent))
 
 
-def _scenario(content: dict[str, Any], folder: Path) -> OnMap:
+def _with_files(content: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """A scenario's keys, with what each `{file: NAME}` holds in its place."""
     for key, value in content.items():
-        if keyword(key) == "map" and isinstance(value, dict):
-            name = {keyword(inner): text for inner, text in value.items()}.get("file")
-            if len(value) > 1 or not isinstance(name, str):
-                raise InputError("to read a map from a file, write {file: NAME}", key)
-            content[key] = read_map(folder / name)
-    return scenario_of(content)
+        reader = {"map": read_map, "pomdp": _pomdp, "truth": _pomdp}.get(keyword(key))
+        if reader and (isinstance(value, dict) or reader is _pomdp):
+            pairs = value.items() if isinstance(value, dict) else ()
+            named = {keyword(inner): text for inner, text in pairs}
+            if len(named) > 1 or not isinstance(named.get("file"), str):
+                raise InputError("to read this from a file, write {file: NAME}", key)
+            content[key] = reader(folder / named["file"])
+    return content
+
+
+def _pomdp(path: Path) -> Pomdp:
+    with inside(file=path):
+        return pomdp_file.parse(read_text(path, MAX_BYTES))
 
 
 def scenario_of(content: dict[str, Any]) -> Scenario | GoalScenario:

@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from mentalize import labels
 from mentalize.arrays import Floats, Ints
 from mentalize.errors import InputError
-from mentalize.numerics import log_sum, marginals, normalise
-from mentalize.observers import filter
+from mentalize.numerics import normalise
+from mentalize.observers import filter, intentions
 from mentalize.observers.btom import BeliefAgent, Watcher
+from mentalize.observers.intentions import Intention
 from mentalize.observers.running import RunningMeans
-from mentalize.observers.trellis import Trellis
+from mentalize.observers.scored import Block, Pooled, Seen
 from mentalize.planning.choice import Choice, Softmax, expected_actions
 from mentalize.worlds.spots import ACTIONS
 
@@ -25,23 +26,16 @@ if TYPE_CHECKING:
     import xarray as xr
 
 
-@dataclass(frozen=True, eq=False)
-class ScoredEpisode:
-    agent: BeliefAgent
-    trellis: Trellis
-    log_likelihood: Floats  # [initial belief, desire]
-
-    @cached_property
-    def log_by_desire(self) -> Floats:
-        """log P(path | desire)."""
-        return log_sum(
-            self.log_likelihood + self.agent.hypotheses.log_belief_prior[:, None], axis=0
-        )
+class _Part(NamedTuple):
+    belief: int
+    policy: Softmax
+    rows: Ints  # [node]
+    log_weights: Floats  # log P(that belief, state, desire, what was seen), as [node, desire]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class BeliefPosterior:
-    """P(beliefs, desires | what was seen, the true world).
+    """P(beliefs, desires | what was seen).
 
     With several episodes, everything that is by step or by belief describes the last one, and
     `episodes` has the same for each.
@@ -49,10 +43,11 @@ class BeliefPosterior:
 
     objects: tuple[str, ...]
     worlds: tuple[str, ...]
-    _scored: Sequence[ScoredEpisode]
+    spots: tuple[str, ...]
+    _blocks: Sequence[Block]
     _choice: Choice
     listed: bool  # whether the scenario has `episodes`, however few
-    _shown: int = -1
+    _shown: int
 
     @property
     def desires(self) -> pd.Series[float]:
@@ -67,46 +62,90 @@ class BeliefPosterior:
     @property
     def expected_rewards(self) -> Floats:
         """`desires` as a plain array."""
-        return self._marginals[1] @ self._episode.agent.hypotheses.rewards
+        return self._pooled.means["desires"]
 
     @property
     def expected_belief(self) -> Floats:
         """`initial_belief` as a plain array."""
-        return self._marginals[0] @ self._episode.agent.hypotheses.beliefs
+        return self._pooled.means["belief"]
+
+    @property
+    def true_world(self) -> pd.Series[float]:
+        """The probability that each world is the true one, for when `world` is left out."""
+        return labels.series(self._true_world, "probability", world=self.worlds)
 
     @property
     def log_evidence(self) -> float:
         """log P(every episode's steps | its first cell), under the prior."""
-        return self._marginals[2]
+        return self._pooled.log_evidence
 
     @property
     def exact(self) -> bool:
-        """False if anything was sampled or pruned, or if planning stopped before it converged."""
-        return all(episode.agent.plan.converged for episode in self._scored)
+        """False if the hypotheses were sampled, or if planning stopped before it converged."""
+        return len(self._blocks) == 1 and all(each.converged for each in self._blocks[0].episodes)
+
+    @property
+    def sampling(self) -> dict[str, Any] | None:
+        """None if the hypotheses were listed. Otherwise standard errors, and the sample's sizes."""
+        if len(self._blocks) == 1:
+            return None
+        pooled = self._pooled
+        beliefs = self._by_episode(lambda episode: episode._pooled.standard_error("belief"))
+        return {
+            "desires_error": _named(self.objects, pooled.standard_error("desires")),
+            "initial_belief_error": beliefs,
+            "log_evidence_error": pooled.log_evidence_error,
+            "effective_sample_size": pooled.effective_samples,
+            "samples": sum(block.episodes[0].by_world[0].size for block in self._blocks),
+        }
 
     @cached_property
     def episodes(self) -> tuple[BeliefPosterior, ...]:
         """This posterior as it bears on each episode. Each has learnt from all the others."""
-        return tuple(replace(self, _shown=shown) for shown in range(len(self._scored)))
+        shown = range(len(self._blocks[0].episodes))
+        return tuple(self if n == self._shown else replace(self, _shown=n) for n in shown)
 
     @property
     def desire_distribution(self) -> xr.DataArray:
         """P(reward), as [object, reward]."""
-        rewards = self._episode.agent.hypotheses.rewards
+        rewards = np.concatenate([block.episodes[0].hypotheses.rewards for block in self._blocks])
+        pairs = zip(self._pooled.weights, self._blocks, strict=True)
+        weights = np.concatenate(
+            [weight * block.marginals(self._shown)[1] for weight, block in pairs]
+        )
         levels = np.unique(rewards)
         shares = [
-            np.bincount(levels.searchsorted(column), self._marginals[1], len(levels))
-            for column in rewards.T
+            np.bincount(levels.searchsorted(column), weights, len(levels)) for column in rewards.T
         ]
         return labels.array(np.array(shares), object=self.objects, reward=levels)
+
+    @cached_property
+    def intentions(self) -> list[Intention]:
+        """The path as a sequence of intentions. If it is unfinished, the last is current."""
+        trellis, texts = self._seen.trellis, intentions.texts(self.spots, self.objects)
+        means, nodes = RunningMeans(trellis), np.arange(len(trellis.state))[:, None] * len(texts)
+        for agent, parts in self._log_weights(smoothed=True):
+            table = intentions.IntentionTable(agent)
+            for belief, _, _, log_weights in parts:
+                slots, weights = nodes + table.of(trellis.state, belief), means.weigh(log_weights)
+                totals = np.bincount(slots.ravel(), weights.ravel(), len(nodes) * len(texts))
+                means.add("intention", totals.reshape(len(nodes), -1).astype(float))
+        return intentions.runs(
+            texts, means.mean("intention")[: -1 if self._seen.finished else None]
+        )
+
+    @property
+    def reading(self) -> str:
+        """`intentions` in one sentence."""
+        return intentions.sentence(self.intentions)
 
     @cached_property
     def filtered(self) -> xr.Dataset:
         """What the observer would say at each step, given only the steps so far.
 
         It has `desires` [step, object], `belief` [step, world] after that step's look,
-        `initial_belief` [step, world] and `next_action` [step, action]. Step 0 is the first
-        cell, and the meal of a finished path is a step of its own, with no next action.
+        `initial_belief` and `true_world` [step, world], and `next_action` [step, action]. Step 0 is
+        the first cell, and the meal of a finished path is a step of its own, with no next action.
         """
         return self._timeline(smoothed=False)
 
@@ -118,8 +157,7 @@ class BeliefPosterior:
     @property
     def next_action(self) -> pd.Series[float] | None:
         """P(the action after the last step), or None once the agent has eaten."""
-        agent, trellis = self._episode.agent, self._episode.trellis
-        if agent.world.split(trellis.state[-1:])[1] == agent.world.eaten:
+        if self._seen.finished:
             return None
         return labels.series(self.filtered.next_action.values[-1], "probability", action=ACTIONS)
 
@@ -129,7 +167,11 @@ class BeliefPosterior:
         It has `probability` [belief, desire], with `beliefs` [belief, world] and `rewards`
         [desire, object] to say what those are. A negative step counts from the end.
         """
-        agent, trellis = self._episode.agent, self._episode.trellis
+        if len(self._blocks) > 1:
+            raise InputError(
+                "the whole joint is known only where hypotheses are listed, not sampled"
+            )
+        trellis, (agent, parts) = self._seen.trellis, next(self._log_weights(smoothed))
         n_steps = len(trellis.first_node) - 1
         if not -n_steps <= step < n_steps:
             raise InputError(f"there is no step {step}; they run from 0 to {n_steps - 1}")
@@ -137,7 +179,7 @@ class BeliefPosterior:
         known, _ = agent.world.split(trellis.state[nodes])
         held, rows = np.unique(agent.plan.held_of[known], return_inverse=True)
         log_joint = np.full((len(held), len(agent.hypotheses.rewards)), -np.inf)
-        for belief, _, _, log_weights in self._log_weights(smoothed):
+        for belief, _, _, log_weights in parts:
             np.logaddexp.at(log_joint, rows.reshape(len(known), -1)[:, belief], log_weights[nodes])
         return labels.dataset(
             {
@@ -150,77 +192,84 @@ class BeliefPosterior:
         )
 
     def to_dict(self) -> dict[str, Any]:
-        """The headline results, ready for JSON. With `episodes`, beliefs are a list."""
-        beliefs = [
-            dict(zip(self.worlds, episode.expected_belief.tolist(), strict=True))
-            for episode in self.episodes
-        ]
-        return {
-            "desires": dict(zip(self.objects, self.expected_rewards.tolist(), strict=True)),
-            "initial_belief": beliefs if self.listed else beliefs[0],
+        """The headline results, ready for JSON. With `episodes`, what is by world is a list."""
+        result = {
+            "desires": _named(self.objects, self.expected_rewards),
+            "initial_belief": self._by_episode(lambda episode: episode.expected_belief),
             "log_evidence": self.log_evidence,
             "exact": self.exact,
         }
+        if any(len(episode.seen.true_worlds) > 1 for episode in self._blocks[0].episodes):
+            result["true_world"] = self._by_episode(lambda episode: episode._true_world)
+        return result | ({"sampling": self.sampling} if len(self._blocks) > 1 else {})
 
     def __repr__(self) -> str:
         return f"BeliefPosterior({self.to_dict()})"
 
     @property
-    def _episode(self) -> ScoredEpisode:
-        return self._scored[self._shown]
-
-    def _log_desires_given(self, episodes: Sequence[ScoredEpisode]) -> Floats:
-        """log P(desire, those episodes)."""
-        total = self._episode.agent.hypotheses.log_desire_prior
-        for episode in episodes:
-            total = total + episode.log_by_desire
-        return total
-
-    @property
-    def _others(self) -> list[ScoredEpisode]:
-        return [episode for episode in self._scored if episode is not self._episode]
+    def _seen(self) -> Seen:
+        return self._blocks[0].episodes[self._shown].seen
 
     @cached_property
-    def _marginals(self) -> tuple[Floats, Floats, float]:
-        """P(initial belief), P(desire) and the log evidence."""
-        log_beliefs = self._episode.agent.hypotheses.log_belief_prior
-        log_desires = self._log_desires_given(self._others)
-        return marginals(self._episode.log_likelihood, log_beliefs, log_desires)
+    def _pooled(self) -> Pooled:
+        return Pooled(self._blocks, self._shown)
 
-    def _log_weights(self, smoothed: bool) -> Iterator[tuple[int, Softmax, Ints, Floats]]:
-        """Each initial belief, with its policy, each node's row in that, and its weights.
+    @property
+    def _true_world(self) -> Floats:
+        by_block = [block.true_world(self._shown, len(self.worlds)) for block in self._blocks]
+        return np.asarray(self._pooled.weights @ np.array(by_block))
 
-        The weights are log P(that belief, state, desire, what was seen), as [node, desire].
-        """
-        agent, trellis = self._episode.agent, self._episode.trellis
-        given = self._others if smoothed else self._scored[: self._shown]
-        log_desires = self._log_desires_given(given)
-        for beliefs, policy in Watcher(agent, [trellis]).policies(self._choice):
-            positions = policy.positions(trellis)
-            for outer, rows in enumerate(policy.rows):
-                belief = beliefs.start + outer
-                log_prior = log_desires + agent.hypotheses.log_belief_prior[belief]
-                log_weights = filter.forward(trellis, policy, outer, log_prior)
-                if smoothed:
-                    log_weights += filter.backward(trellis, policy, outer)
-                yield belief, policy.softmax, rows[positions], log_weights
+    def _by_episode(self, by_world: Callable[[BeliefPosterior], Floats]) -> Any:
+        found = [_named(self.worlds, by_world(episode)) for episode in self.episodes]
+        return found if self.listed else found[0]
+
+    def _log_weights(self, smoothed: bool) -> Iterator[tuple[BeliefAgent, Iterator[_Part]]]:
+        """For each block, its agent and a part for each of its initial beliefs."""
+        trellis = self._seen.trellis
+
+        def parts(block: Block, agent: BeliefAgent) -> Iterator[_Part]:
+            episode, log_desires = (
+                block.episodes[self._shown],
+                block.log_desires(self._shown, smoothed),
+            )
+            for beliefs, policy in Watcher(agent, [trellis]).policies(self._choice):
+                positions = policy.positions(trellis)
+                for outer, rows in enumerate(policy.rows):
+                    belief = beliefs.start + outer
+                    log_prior = episode.log_start(belief)[:, None] + log_desires
+                    log_weights = filter.forward(trellis, policy, outer, log_prior)
+                    if smoothed:
+                        log_weights += filter.backward(trellis, policy, outer)
+                    yield _Part(belief, policy.softmax, rows[positions], log_weights)
+
+        for block in self._blocks:
+            agent = block.episodes[self._shown].agent()
+            yield agent, parts(block, agent)
 
     def _timeline(self, smoothed: bool) -> xr.Dataset:
-        agent, trellis = self._episode.agent, self._episode.trellis
-        known, position = agent.world.split(trellis.state)
-        means = RunningMeans(trellis)
-        for belief, policy, rows, log_weights in self._log_weights(smoothed):
-            weights = means.weigh(log_weights)
-            mass = weights.sum(axis=1, keepdims=True)
-            means.add("desires", weights @ agent.hypotheses.rewards)
-            means.add("belief", mass * agent.plan.held[agent.plan.held_of[known, belief]])
-            means.add("initial_belief", mass * agent.hypotheses.beliefs[belief])
-            if not smoothed:
-                actions = expected_actions(policy, rows, weights)
-                means.add("next_action", actions * (position != agent.world.eaten)[:, None])
-        axes = {"desires": "object", "belief": "world", "initial_belief": "world"}
+        trellis, means = self._seen.trellis, RunningMeans(self._seen.trellis)
+        for agent, parts in self._log_weights(smoothed):
+            known, position = agent.world.split(trellis.state)
+            true = np.array(self._seen.true_worlds)[trellis.state // agent.world.n_states]
+            for belief, policy, rows, log_weights in parts:
+                weights = means.weigh(log_weights)
+                mass = weights.sum(axis=1, keepdims=True)
+                means.add("desires", weights @ agent.hypotheses.rewards)
+                means.add("belief", mass * agent.plan.held[agent.plan.held_of[known, belief]])
+                means.add("initial_belief", mass * agent.hypotheses.beliefs[belief])
+                means.add("true_world", mass * (true[:, None] == np.arange(len(self.worlds))))
+                if not smoothed:
+                    actions = expected_actions(policy, rows, weights)
+                    means.add("next_action", actions * (position != agent.world.eaten)[:, None])
+        axes = {"desires": "object"} | dict.fromkeys(
+            ["belief", "initial_belief", "true_world"], "world"
+        )
         names = {"object": self.objects, "world": self.worlds}
         if not smoothed:
             axes["next_action"], names["action"] = "action", ACTIONS
         variables = {name: (("step", axis), means.mean(name)) for name, axis in axes.items()}
         return labels.dataset(variables, step=range(len(trellis.first_node) - 1), **names)
+
+
+def _named(names: Sequence[str], values: Floats) -> dict[str, float]:
+    return dict(zip(names, values.tolist(), strict=True))

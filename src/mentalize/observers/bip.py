@@ -13,8 +13,9 @@ import numpy as np
 from mentalize.arrays import Floats, Ints
 from mentalize.errors import InputError, find, inside
 from mentalize.limits import count, require_memory
-from mentalize.networks.network import MAX_PARENTS, Network, as_weights, check_rows, distinct
+from mentalize.networks.network import MAX_PARENTS, Network
 from mentalize.observers.trellis import UNSEEN
+from mentalize.probabilities import as_weights, check_rows, distinct
 
 Table = TypeVar("Table")
 Observed = Sequence[str | None] | Ints

@@ -1,10 +1,11 @@
 """Bayesian Theory of Mind: the agent of Baker, Saxe & Tenenbaum (2011), as the filter sees it."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 
-from mentalize.arrays import Floats, Ints
+from mentalize.arrays import Floats, Ints, offsets
 from mentalize.limits import count, require_memory
 from mentalize.observers import filter
 from mentalize.observers.filter import Policy
@@ -17,25 +18,35 @@ from mentalize.worlds.spots import ACTIONS, SpotWorld
 _BLOCK_BYTES = 64_000_000
 
 
+class Stage:
+    """A world, with what really happens in it for each set of worlds that may be the true one."""
+
+    def __init__(self, world: SpotWorld) -> None:
+        self.world = world
+        self._dynamics: dict[tuple[int, ...], Dynamics] = {}
+
+    def dynamics(self, true_worlds: tuple[int, ...]) -> Dynamics:
+        if true_worlds not in self._dynamics:
+            transitions = self.world.transitions(true_worlds)
+            _, position = self.world.split(np.arange(transitions.n_states))
+            shows = np.where(position == self.world.eaten, ENDED, position)
+            self._dynamics[true_worlds] = Dynamics(transitions, shows)
+        return self._dynamics[true_worlds]
+
+    def trellis(self, true_worlds: tuple[int, ...], seen: Ints) -> Trellis:
+        """For places that were `seen`, the first included. It has a path for each world."""
+        start, chance = self.world.first_look(true_worlds, seen[0])
+        trellis = unroll(self.dynamics(true_worlds), start, chance, exactly(seen[1:]))
+        if len(true_worlds) == 1:
+            return trellis
+        return trellis._replace(first_start=offsets(np.bincount(start // self.world.n_states)))
+
+
 class BeliefAgent:
     """A world, the hypotheses about an agent in it, and the plans that follow from them."""
 
     def __init__(self, world: SpotWorld, hypotheses: Hypotheses, plan: SearchPlan) -> None:
         self.world, self.hypotheses, self.plan = world, hypotheses, plan
-        self._dynamics: dict[int, Dynamics] = {}
-
-    def dynamics(self, true_world: int) -> Dynamics:
-        if true_world not in self._dynamics:
-            transitions = self.world.transitions(true_world)
-            _, position = self.world.split(np.arange(transitions.n_states))
-            shows = np.where(position == self.world.eaten, ENDED, position)
-            self._dynamics[true_world] = Dynamics(transitions, shows)
-        return self._dynamics[true_world]
-
-    def trellis(self, true_world: int, seen: Ints) -> Trellis:
-        """The trellis for places that were `seen`, the first one included."""
-        start = self.world.first_look(true_world, seen[0])
-        return unroll(self.dynamics(true_world), *start, exactly(seen[1:]))
 
     def advantages(self, states: Ints, beliefs: slice) -> tuple[Ints, Floats]:
         """The row for each [initial belief, state], and Q − max Q as [row, action, desire]."""
@@ -52,11 +63,13 @@ class Watcher:
     def __init__(self, agent: BeliefAgent, trellises: Sequence[Trellis]) -> None:
         self.agent, self.trellises = agent, trellises
         states = np.unique(np.concatenate([trellis.state for trellis in trellises]))
+        self._paths = offsets([len(trellis.first_start) - 1 for trellis in trellises])
         self._states = states[agent.world.split(states)[1] != agent.world.eaten]
         self._shape = len(agent.hypotheses.beliefs), len(agent.hypotheses.rewards)
-        per_belief = 8 * len(self._states) * len(ACTIONS) * self._shape[1]
+        distinct = len(np.unique(self._states % agent.world.n_states))
+        per_belief = 8 * distinct * len(ACTIONS) * self._shape[1]
         require_memory(
-            2 * per_belief + 16 * len(trellises) * self._shape[0] * self._shape[1],
+            2 * per_belief + 16 * int(self._paths[-1]) * self._shape[0] * self._shape[1],
             f"scoring {count(len(trellises))} paths through {count(len(self._states))} states "
             f"under {count(self._shape[0] * self._shape[1])} hypotheses",
             SHRINK,
@@ -77,11 +90,14 @@ class Watcher:
             yield beliefs, Policy(self._states, rows, softmax(advantage, choice))
 
     def log_likelihoods(self, choice: Choice) -> list[Floats]:
-        """log P(path | initial belief, desire) for each trellis, as [belief, desire]."""
+        """log P(path | hypothesis) for each trellis, as [true world, initial belief, desire]."""
         blocks = [
-            [path for bundle in self._bundles for path in filter.log_likelihood(bundle, policy)]
+            _joined([filter.log_likelihood(bundle, policy) for bundle in self._bundles], axis=0)
             for _, policy in self.policies(choice)
         ]
-        if len(blocks) == 1:
-            return blocks[0]
-        return [np.concatenate(parts) for parts in zip(*blocks, strict=True)]
+        every = _joined(blocks, axis=1)
+        return [every[begin:end] for begin, end in pairwise(self._paths.tolist())]
+
+
+def _joined(parts: list[Floats], axis: int) -> Floats:
+    return parts[0] if len(parts) == 1 else np.concatenate(parts, axis)

@@ -75,7 +75,7 @@ def log_likelihood(trellis: Trellis, policy: Policy) -> Floats:
     """log P(all that was seen | hypothesis), as [path, outer, inner]."""
     size = len(trellis.state)
     out = np.empty((len(trellis.first_start) - 1, len(policy.rows), policy.width))
-    if size * policy.width > _KEEP_ALL_BELOW and len(out) == 1:
+    if size * policy.width > _KEEP_ALL_BELOW and trellis.start.max() < trellis.first_node[1]:
         # Only two steps are needed at a time, so the messages can go round in a ring.
         size = min(size, 2 * int(np.diff(trellis.first_node).max()))
     messages = _messages(size, policy)

@@ -61,7 +61,7 @@ class Trellis(NamedTuple):
     target: Ints  # [edge]
     action: Ints
     log_chance: Floats
-    first_start: Ints  # [path + 1]; there is one path, unless trellises were joined
+    first_start: Ints  # [path + 1]: paths are scored apart, as when trellises were joined
     start: Ints  # the nodes at which each path may start
     log_start: Floats
 
@@ -128,7 +128,7 @@ def join(trellises: Sequence[Trellis]) -> Trellis:
         renumbered[table[:, 0].astype(np.int64)],
         table[:, 1].astype(np.int64),
         table[:, 2].copy(),
-        offsets(np.array([len(trellis.start) for trellis in trellises])),
+        offsets(np.concatenate([np.diff(trellis.first_start) for trellis in trellises])),
         renumbered[starts],
         np.concatenate([trellis.log_start for trellis in trellises]),
     )

@@ -8,12 +8,10 @@ import numpy as np
 from mentalize.arrays import Bools, Floats, Ints
 from mentalize.numerics import bare_kernel, kernel
 from mentalize.planning.tables import Transitions
+from mentalize.planning.value_iteration import settle
 
 FATAL = -1e200
 """The advantage of giving up the goal for good. It is finite, since −∞ marks a closed action."""
-
-_MAX_ENTRIES = 5e9  # visited by value iteration, before it gives up
-_ENTRIES_PER_CALL = 3e7
 
 
 class Aim(NamedTuple):
@@ -65,12 +63,7 @@ class RoutePlanner:
         order = order[~np.isin(order, aim.ends) & ((values[order] < np.inf) | (discount < 1))]
         if discount < 1:  # a dead end, with no action, is as bad as paying for ever
             values[order] = cost.max() / (1 - discount)
-        sweeps = 1 + int(_ENTRIES_PER_CALL // (len(table.target) + 1))
-        converged = any(
-            _iterate(table, cost, discount, order, values, sweeps)
-            for _ in range(int(_MAX_ENTRIES // _ENTRIES_PER_CALL))
-        )
-        return Route(aim, values, reachable, converged)
+        return Route(aim, values, reachable, settle(table, cost, discount, order, values))
 
     def advantages(self, routes: list[Route], states: Ints) -> Floats:
         """Q − max Q as [state, action, route]. Once the goal is lost, all actions are alike."""
@@ -160,32 +153,6 @@ def _pop(keys: Floats, items: Ints, size: int) -> None:
             break
         keys[slot], items[slot], slot = keys[child], items[child], child
     keys[slot], items[slot] = key, item
-
-
-@bare_kernel
-def _iterate(
-    table: Transitions, cost: Floats, discount: float, order: Ints, values: Floats, sweeps: int
-) -> bool:
-    """Value iteration in place, with loops on a state in closed form. True once it has settled."""
-    for _ in range(sweeps):
-        settled = True
-        for state in order:
-            best = np.inf
-            for row in range(state * table.n_actions, (state + 1) * table.n_actions):
-                onward = leaves = 0.0
-                for entry in range(table.first[row], table.first[row + 1]):
-                    if table.target[entry] != state:
-                        leaves += table.probability[entry]
-                        onward += table.probability[entry] * values[table.target[entry]]
-                escape = 1 - discount + discount * leaves
-                if escape > 0 and table.first[row] < table.first[row + 1]:
-                    best = min(best, (cost[row] + discount * onward) / escape)
-            if best < np.inf:
-                settled &= abs(best - values[state]) <= 1e-13 * best
-                values[state] = best
-        if settled:
-            return True
-    return False
 
 
 @bare_kernel

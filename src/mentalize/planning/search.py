@@ -103,10 +103,10 @@ def plan_search(
     # Learning only ever rules worlds out, so a node depends on none with as many worlds left.
     order = np.argsort(np.count_nonzero(points, axis=1), kind="stable")
     tolerance = 1e-14 * (np.abs(rewards).max() + costs.move + costs.stay)
-    converged = True
+    converged, scratch = True, search_kernels.Scratch.sized(layout, knowledge.n_views, len(rewards))
     for batch in np.array_split(order, min(len(order), 1 + values.size // _VALUES_PER_CALL)):
         converged &= search_kernels.solve(
-            layout, knowledge, costs, nodes, by_object, values, batch, tolerance
+            layout, knowledge, costs, nodes, by_object, values, batch, tolerance, scratch
         )
     return SearchPlan(
         layout,

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mentalize.arrays import Floats, Ints
-from mentalize.numerics import kernel
+from mentalize.numerics import bare_kernel
 from mentalize.planning.knowledge import EMPTY, Knowledge
 
 _NEVER = -1e200  # the value of paying for ever; finite, so that 0 times it is 0
@@ -40,7 +40,7 @@ class Nodes(NamedTuple):
     weights: Floats  # [row, corner]
 
 
-@kernel
+@bare_kernel
 def _add_look(
     knowledge: Knowledge,
     nodes: Nodes,
@@ -74,7 +74,7 @@ def _add_look(
     return same, elsewhere
 
 
-@kernel
+@bare_kernel
 def _add_meal(
     layout: Layout,
     knowledge: Knowledge,
@@ -112,7 +112,7 @@ def _add_meal(
     return 1 - costs.discount + costs.discount * fed + elsewhere
 
 
-@kernel
+@bare_kernel
 def _repeated(gain: float, escape: float) -> float:
     """The v that solves v = gain + (1 − escape) v: the value of repeating an action."""
     if escape > 0:
@@ -120,7 +120,27 @@ def _repeated(gain: float, escape: float) -> float:
     return 0.0 if gain == 0 else _NEVER
 
 
-@kernel
+class Scratch(NamedTuple):
+    """What `solve` works in, for one node at a time."""
+
+    learnt: Floats  # [place, desire]: the part of a look's value that other nodes give
+    arrival: Floats  # [place, desire]: the value before the look. A last row stands for a wall.
+    same: Floats  # [place]: the chance that a look teaches nothing
+    stale: Ints  # [place]: whether a neighbour has improved
+    neighbour: Ints  # [place, move]
+    blind: Ints  # [view]: 1 once it is known to teach nothing at this node
+    line: Floats  # [desire]
+
+    @classmethod
+    def sized(cls, layout: Layout, n_views: int, n_desires: int) -> "Scratch":
+        n = len(layout.spot)
+        neighbour = np.where(layout.successor == np.arange(n)[:, None], n, layout.successor)
+        stale, blind = np.zeros(n + 1, dtype=np.int64), np.zeros(n_views, dtype=np.int64)
+        tables = np.empty((n, n_desires)), np.full((n + 1, n_desires), _NEVER)
+        return cls(*tables, np.empty(n), stale, neighbour, blind, np.empty(n_desires))
+
+
+@bare_kernel
 def solve(
     layout: Layout,
     knowledge: Knowledge,
@@ -130,6 +150,7 @@ def solve(
     values: Floats,
     order: Ints,
     tolerance: float,
+    scratch: Scratch,
 ) -> bool:
     """Fill in `values` for the nodes in `order`, and say whether all of them converged.
 
@@ -137,77 +158,91 @@ def solve(
     closed form, which leaves a shortest-path problem that a few sweeps settle from below.
     """
     _, n_places, n_desires = values.shape
-    discount, slip = costs.discount, layout.slip
-    learnt = np.empty((n_places, n_desires))  # the part of a look's value that other nodes give
-    arrival = np.full((n_places + 1, n_desires), _NEVER)  # before the look; the last row is a wall
-    same, elsewhere = np.empty(n_places), np.empty(n_places)
-    meal = np.empty(n_desires)
-    stale = np.zeros(n_places + 1, dtype=np.int64)
-    neighbour = np.empty((n_places, 4), dtype=np.int64)
-    idle_cost = np.full(n_places, costs.stay)
-    for place in range(n_places):
-        for move in range(4):
-            neighbour[place, move] = layout.successor[place, move]
-            if neighbour[place, move] == place:  # bumping into a wall is a way to wait
-                neighbour[place, move] = n_places
-                idle_cost[place] = min(costs.stay, costs.move)
-
-    converged = True
+    learnt, arrival, same, stale, neighbour, blind, meal = scratch
+    discount, converged = costs.discount, True
     for node in order:
         value = values[node]
+        for view in range(len(blind)):
+            blind[view] = 0
         for place in range(n_places):
             for r in range(n_desires):
                 learnt[place, r] = 0.0
-                meal[r] = -costs.move
-            same[place], elsewhere[place] = _add_look(
-                knowledge, nodes, values, node, nodes.known[node], place, 1.0, node, learnt[place]
-            )
+            kept, elsewhere, view = 1.0, 0.0, knowledge.view_of[place]
+            if not blind[view]:
+                kept, elsewhere = _add_look(
+                    knowledge,
+                    nodes,
+                    values,
+                    node,
+                    nodes.known[node],
+                    place,
+                    1.0,
+                    node,
+                    learnt[place],
+                )
+                blind[view] = elsewhere == 0
             # Where a look is sure to teach something, the agent never acts with this belief.
-            stale[place] = same[place] > 0
-            if same[place] == 0:
+            same[place], stale[place] = kept, kept > 0
+            # To bump into a wall, or to eat where there is no spot, is a way to wait.
+            idles = layout.spot[place] == EMPTY
+            for move in range(4):
+                idles |= neighbour[place, move] == n_places
+            cost = min(costs.stay, costs.move) if idles else costs.stay
+            waits = 1 - discount + discount * elsewhere
+            if elsewhere == 0 or kept == 0:
+                waiting = _repeated(-cost, waits) if kept > 0 else 0.0
                 for r in range(n_desires):
-                    value[place, r] = 0.0
-                    arrival[place, r] = learnt[place, r]
-                continue
-            ends = _add_meal(
-                layout, knowledge, costs, nodes, rewards, values, node, place, 1.0, node, meal
-            )
-            waits = 1 - discount + discount * elsewhere[place]
-            cost, kept = idle_cost[place], same[place]
+                    value[place, r] = waiting
+            else:
+                for r in range(n_desires):
+                    value[place, r] = _repeated(discount * learnt[place, r] - cost, waits)
+            if layout.spot[place] != EMPTY and kept > 0:
+                for r in range(n_desires):
+                    meal[r] = -costs.move
+                ends = _add_meal(
+                    layout, knowledge, costs, nodes, rewards, values, node, place, 1.0, node, meal
+                )
+                for r in range(n_desires):
+                    value[place, r] = max(value[place, r], _repeated(meal[r], ends))
             for r in range(n_desires):
-                waiting = _repeated(discount * learnt[place, r] - cost, waits)
-                value[place, r] = max(waiting, _repeated(meal[r], ends))
                 arrival[place, r] = learnt[place, r] + kept * value[place, r]
-
-        sweeps, settled = 0, False
-        while not settled and sweeps < _MAX_SWEEPS:
-            settled = True
-            for index in range(n_places):
-                place = index if sweeps % 2 else n_places - 1 - index
-                if not stale[place] or same[place] == 0:
-                    continue
-                stale[place] = 0
-                kept = same[place]
-                tries = 1 / (1 - discount * slip * kept)
-                a, b, c, d = neighbour[place]
-                cost, moved, slipped = costs.move, discount * (1 - slip), discount * slip
-                raised = 0
-                for r in range(n_desires):
-                    best = max(max(arrival[a, r], arrival[b, r]), max(arrival[c, r], arrival[d, r]))
-                    meal[r] = tries * (moved * best + slipped * learnt[place, r] - cost)
-                    raised += meal[r] > max(value[place, r] + tolerance, HOPELESS)
-                if raised:
-                    for r in range(n_desires):
-                        value[place, r] = max(value[place, r], meal[r])
-                        arrival[place, r] = learnt[place, r] + kept * value[place, r]
-                    stale[a] = stale[b] = stale[c] = stale[d] = 1
-                    settled = False
-            sweeps += 1
-        converged &= settled
+        converged &= _spread(costs, layout.slip, value, tolerance, scratch)
     return converged
 
 
-@kernel
+@bare_kernel
+def _spread(costs: Costs, slip: float, value: Floats, tolerance: float, scratch: Scratch) -> bool:
+    """Let moves improve on `value`, sweeping to and fro until nothing changes."""
+    learnt, arrival, same, stale, neighbour, _, line = scratch
+    (n_places, n_desires), cost = value.shape, costs.move
+    moved, slipped = costs.discount * (1 - slip), costs.discount * slip
+    for sweep in range(_MAX_SWEEPS):
+        settled = True
+        for index in range(n_places):
+            place = index if sweep % 2 else n_places - 1 - index
+            if not stale[place] or same[place] == 0:
+                continue
+            stale[place], kept = 0, same[place]
+            tries = 1 / (1 - slipped * kept)
+            a, b = neighbour[place, 0], neighbour[place, 1]
+            c, d = neighbour[place, 2], neighbour[place, 3]
+            raised = 0
+            for r in range(n_desires):
+                best = max(max(arrival[a, r], arrival[b, r]), max(arrival[c, r], arrival[d, r]))
+                line[r] = tries * (moved * best + slipped * learnt[place, r] - cost)
+                raised += line[r] > max(value[place, r] + tolerance, HOPELESS)
+            if raised:
+                for r in range(n_desires):
+                    value[place, r] = max(value[place, r], line[r])
+                    arrival[place, r] = learnt[place, r] + kept * value[place, r]
+                stale[a] = stale[b] = stale[c] = stale[d] = 1
+                settled = False
+        if settled:
+            return True
+    return False
+
+
+@bare_kernel
 def look_ahead(
     layout: Layout,
     knowledge: Knowledge,

@@ -1,17 +1,16 @@
 """From a scenario to its planned agent. The lesions are made here."""
 
 from dataclasses import dataclass
-from math import prod
 
 import numpy as np
 
+from mentalize.arrays import Floats
 from mentalize.numerics import log_of
-from mentalize.observers.btom import BeliefAgent
-from mentalize.observers.hypotheses import Hypotheses, belief_grid, reward_grid
+from mentalize.observers.btom import BeliefAgent, Stage
+from mentalize.observers.hypotheses import Hypotheses, Space
 from mentalize.planning.knowledge import EMPTY
 from mentalize.planning.search import Planner, plan_search, require_room
 from mentalize.planning.search_kernels import Costs
-from mentalize.planning.simplex import grid_size
 from mentalize.scenarios.plans import remembered
 from mentalize.scenarios.scenario import Scenario
 from mentalize.worlds.spots import SpotWorld
@@ -24,11 +23,7 @@ class AgentRecipe:
     world: SpotWorld
     costs: Costs
     planner: Planner
-    resolution: int
-    doubt: float
-    concentration: tuple[float, ...]  # [world]
-    beliefs: tuple[tuple[tuple[float, ...], float], ...]  # (belief, weight); none for the grid
-    rewards: tuple[tuple[tuple[float, float], ...], ...]  # [object]: (reward, weight)
+    space: Space
 
 
 def recipe_for(scenario: Scenario, true_world: str | None) -> AgentRecipe:
@@ -44,15 +39,13 @@ def recipe_for(scenario: Scenario, true_world: str | None) -> AgentRecipe:
     costs = Costs(parameters.move_cost, parameters.stay_cost, parameters.discount)
     beliefs = [(option.belief, option.weight) for option in priors.beliefs or () if option.weight]
     if model == "truebel":
-        beliefs = [({str(true_world): 1.0}, 1.0)]
+        beliefs = [
+            ({name: 1.0}, weight) for name, weight in true_worlds(scenario, true_world).items()
+        ]
     if model == "nocost":
         costs = Costs(move=0.0, stay=0.0, discount=1.0)
     uniform = dict.fromkeys(parameters.rewards, 1.0)
-    return AgentRecipe(
-        SpotWorld(scenario.map, spots, contents, parameters.slip, parameters.miss, learns),
-        costs,
-        # Certainty is a point of the grid, where the planners agree and `exact` does less work.
-        "exact" if model == "truebel" else parameters.planner,
+    space = Space(
         parameters.belief_resolution,
         parameters.doubt,
         tuple(priors.concentration.get(name, 1.0) for name in scenario.worlds),
@@ -62,33 +55,68 @@ def recipe_for(scenario: Scenario, true_world: str | None) -> AgentRecipe:
         ),
         tuple(tuple(priors.rewards.get(name, uniform).items()) for name in scenario.objects),
     )
+    return AgentRecipe(
+        SpotWorld(scenario.map, spots, contents, parameters.slip, parameters.miss, learns),
+        costs,
+        # Certainty is a point of the grid, where the planners agree and `exact` does less work.
+        "exact" if model == "truebel" else parameters.planner,
+        space,
+    )
+
+
+def true_worlds(scenario: Scenario, true_world: str | None) -> dict[str, float]:
+    """The worlds that the observer thinks may be true, with their weights."""
+    if true_world is not None:
+        return {true_world: 1.0}
+    weights = {name: scenario.priors.worlds.get(name, 1.0) for name in scenario.worlds}
+    return {name: weight for name, weight in weights.items() if weight}
+
+
+def world_prior(scenario: Scenario, true_world: str | None) -> tuple[tuple[int, ...], Floats]:
+    """Their numbers, and log P(true world | initial belief) as [true world, belief or 1]."""
+    weights, names = true_worlds(scenario, true_world), list(scenario.worlds)
+    numbers, shares = tuple(map(names.index, weights)), np.array(list(weights.values()))
+    tied = scenario.model == "truebel"  # whose beliefs are these worlds, with these weights
+    return numbers, log_of(np.eye(len(numbers)) if tied else shares[:, None] / shares.sum())
+
+
+def stage_of(recipe: AgentRecipe) -> Stage:
+    """Equal worlds are made one, so that what each has worked out is shared."""
+    world = recipe.world
+    return remembered(world, lambda: (Stage(world), 2000 * world.n_states))
 
 
 def planned_agent(recipe: AgentRecipe) -> BeliefAgent:
+    """The agent under every hypothesis."""
+
     def make() -> tuple[BeliefAgent, int]:
-        world, hypotheses = recipe.world, _hypotheses(recipe)
-        plan = plan_search(
-            *(world.layout, world.knowledge, recipe.costs, hypotheses.beliefs, hypotheses.rewards),
-            *(recipe.planner, recipe.resolution),
+        space, n_places = recipe.space, recipe.world.eaten
+        require_room(
+            space.n_beliefs,
+            space.n_desires,
+            n_places + len(space.rewards),
+            len(space.concentration),
         )
-        return BeliefAgent(world, hypotheses, plan), plan.values.nbytes + plan.nodes.mass.nbytes
+        agent = agent_under(recipe, space.listed())
+        return agent, agent.plan.values.nbytes + agent.plan.nodes.mass.nbytes
 
     return remembered(recipe, make)
 
 
-def _hypotheses(recipe: AgentRecipe) -> Hypotheses:
-    n_worlds = len(recipe.concentration)
-    require_room(
-        len(recipe.beliefs) or grid_size(n_worlds, recipe.resolution),
-        prod(map(len, recipe.rewards)),
-        len(recipe.world.grid.cells) + len(recipe.rewards),
-        n_worlds,
+def agent_under(recipe: AgentRecipe, hypotheses: Hypotheses) -> BeliefAgent:
+    world = stage_of(recipe).world
+    plan = plan_search(
+        *(world.layout, world.knowledge, recipe.costs, hypotheses.beliefs, hypotheses.rewards),
+        *(recipe.planner, recipe.space.resolution),
     )
-    if recipe.beliefs:
-        listed, weights = (np.array(column) for column in zip(*recipe.beliefs, strict=True))
-        beliefs = listed / listed.sum(axis=1, keepdims=True), log_of(weights / weights.sum())
-    else:
-        beliefs = belief_grid(np.array(recipe.concentration), recipe.resolution, recipe.doubt)
-    options = [np.array(pairs, dtype=float) for pairs in recipe.rewards]
-    rewards = reward_grid([pairs[:, 0] for pairs in options], [pairs[:, 1] for pairs in options])
-    return Hypotheses(*beliefs, *rewards)
+    return BeliefAgent(world, hypotheses, plan)
+
+
+def bytes_to_plan(recipe: AgentRecipe, n_beliefs: int, n_desires: int) -> int:
+    """At most, with the exact planner: a belief is cut down to each set of two or more worlds."""
+    members = stage_of(recipe).world.knowledge.members
+    n_nodes = n_beliefs * int((members.sum(axis=1) > 1).sum()) + len(members[0])
+    return (
+        8 * n_nodes * (n_desires * recipe.world.eaten + len(members))
+        + 40 * n_beliefs * members.size
+    )

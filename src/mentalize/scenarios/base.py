@@ -1,9 +1,11 @@
 """What every kind of scenario has."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
 from pydantic import Field
 
+from mentalize.errors import InputError, unknown
 from mentalize.records import Name, Record
 from mentalize.scenarios.maps import MapField
 from mentalize.scenarios.settings import SharedParameters
@@ -30,3 +32,13 @@ class OnMap(BaseScenario):
         content["map"] = "\n".join(content["map"]) + "\n"
         first = {key: content[key] for key in ("title", "map", "worlds", "goals") if key in content}
         return {"version": self.version} | first | content
+
+
+def check_weights(weights: Mapping[Any, float], options: Any, *field: str) -> None:
+    for name in weights:
+        if name not in options:
+            raise InputError(unknown("option", name, map(str, options)), *field)
+    if weights and (missing := [option for option in options if option not in weights]):
+        raise InputError(f"give {missing[0]!r} a weight too, 0 if need be", *field)
+    if weights and not any(weights.values()):
+        raise InputError("some weight must be above 0", *field)

@@ -4,13 +4,14 @@ from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from mentalize import errors
 from mentalize.arrays import Ints
 from mentalize.errors import InputError, unknown
 from mentalize.observers.trellis import UNSEEN
 from mentalize.records import Keyword, Name, Record, Words
+from mentalize.scenarios.arrangements import name_of
 from mentalize.scenarios.maps import CellField
 from mentalize.worlds.grid import DIAGONALS, MOVES, Cell, Grid
 
@@ -20,7 +21,7 @@ _STEPS = {**MOVES, **DIAGONALS, "stay": (0, 0), "eat": (0, 0)}
 class Episode(Record):
     """What the agent was seen to do once. Give `path` and `finished`, or `start` and `moves`."""
 
-    world: Name | None = None
+    world: Annotated[Name | None, BeforeValidator(name_of)] = None
     path: Annotated[tuple[CellField | None, ...], Field(min_length=1)] | None = None
     finished: bool = False
     start: CellField | None = None

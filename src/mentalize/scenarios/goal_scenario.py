@@ -1,6 +1,5 @@
 """Scenarios about goals: on a map, or in a user's own world."""
 
-from collections.abc import Mapping
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
@@ -9,7 +8,7 @@ from pydantic import BeforeValidator, Field, InstanceOf, model_validator
 from mentalize import errors
 from mentalize.errors import InputError, inside, unknown
 from mentalize.records import Keyword, Name, OrEmpty, Words, words
-from mentalize.scenarios.base import BaseScenario, OnMap
+from mentalize.scenarios.base import BaseScenario, OnMap, check_weights
 from mentalize.scenarios.episodes import Episode
 from mentalize.scenarios.maps import CellField
 from mentalize.scenarios.settings import Amount, DomainParameters, GoalParameters, GoalPriors
@@ -145,13 +144,3 @@ class DomainScenario(BaseScenario):
     def _check(self) -> Self:
         check_weights(self.priors.goals, self.world.goals, "priors", "goals")
         return self
-
-
-def check_weights(weights: Mapping[Any, float], options: Any, *field: str) -> None:
-    for name in weights:
-        if name not in options:
-            raise InputError(unknown("option", name, map(str, options)), *field)
-    if weights and (missing := [option for option in options if option not in weights]):
-        raise InputError(f"give {missing[0]!r} a weight too, 0 if need be", *field)
-    if weights and not any(weights.values()):
-        raise InputError("some weight must be above 0", *field)

@@ -10,6 +10,7 @@ from mentalize.scenarios.base import BaseScenario
 from mentalize.scenarios.belief_inference import infer_beliefs
 from mentalize.scenarios.goal_inference import infer_goals
 from mentalize.scenarios.goal_scenario import DomainScenario, GoalScenario
+from mentalize.scenarios.pomdp_scenario import PomdpScenario, infer_in_pomdp
 from mentalize.scenarios.scenario import Scenario
 
 
@@ -34,6 +35,8 @@ def infer_all(scenarios: Iterable[BaseScenario]) -> list[Any]:
 def _alone(scenario: object) -> Any:
     if isinstance(scenario, GoalScenario | DomainScenario):
         return infer_goals(scenario)
+    if isinstance(scenario, PomdpScenario):
+        return infer_in_pomdp(scenario)
     raise InputError(
         f"`infer` takes a scenario, not {type(scenario).__name__}; see `load`, `explain`"
     )

@@ -13,7 +13,7 @@ from mentalize.observers.btom import Watcher
 from mentalize.observers.goal_posterior import NO_GOAL
 from mentalize.observers.goals import UNEXPLAINED
 from mentalize.observers.trellis import UNSEEN, Sightings, exactly, unroll
-from mentalize.scenarios.agents import planned_agent, recipe_for
+from mentalize.scenarios.agents import planned_agent, recipe_for, stage_of, world_prior
 from mentalize.scenarios.goal_inference import first_and_rest
 from mentalize.scenarios.goal_models import goal_model, world_of
 from mentalize.scenarios.goal_scenario import DomainScenario, GoalScenario
@@ -25,6 +25,8 @@ _FIRST_UNSEEN = "the first position must have been seen"
 
 def watch(scenario: Scenario | GoalScenario | DomainScenario) -> "GoalWatcher | BeliefWatcher":
     """A live observer with the scenario's world and model. Any path in it plays no part."""
+    if not isinstance(scenario, Scenario | GoalScenario | DomainScenario):
+        raise InputError("`watch` takes a scenario with `goals` or `worlds`")
     return BeliefWatcher(scenario) if isinstance(scenario, Scenario) else GoalWatcher(scenario)
 
 
@@ -118,18 +120,18 @@ class BeliefWatcher:
     _messages: Floats  # [initial belief, state, desire]
 
     def __init__(self, scenario: Scenario) -> None:
-        if scenario.world is None:
-            raise InputError("say which of the worlds is true", "world")
         self._scenario, self._step = scenario, 0
-        self._agent = planned_agent(recipe_for(scenario, scenario.world))
-        self._world = list(scenario.worlds).index(scenario.world)
+        recipe = recipe_for(scenario, scenario.world)
+        self._agent = planned_agent(recipe)
+        self._worlds, self._log_world_prior = world_prior(scenario, scenario.world)
+        self._dynamics = stage_of(recipe).dynamics(self._worlds)
 
     def update(self, seen: Any) -> dict[str, Any]:
         """As `GoalWatcher.update`, with `desires` and `initial_belief` in place of `goals`."""
         agent, scenario, hypotheses = self._agent, self._scenario, self._agent.hypotheses
         place = UNSEEN if seen is None else scenario.map.place(seen)
         if self._step:
-            dynamics, sighting = agent.dynamics(self._world), exactly(np.array([place]))
+            dynamics, sighting = self._dynamics, exactly(np.array([place]))
             trellis = unroll(dynamics, self._states, np.ones(len(self._states)), sighting)
             moved = [
                 filter.advance(dynamics, policy, outer, self._states, before, sighting)
@@ -142,9 +144,10 @@ class BeliefWatcher:
         elif place == UNSEEN:
             raise InputError(_FIRST_UNSEEN)
         else:
-            states, chance = agent.world.first_look(self._world, place)
+            states, chance = agent.world.first_look(self._worlds, place)
+            true = self._log_world_prior[states // agent.world.n_states].T
             shape = len(hypotheses.beliefs), 1, len(hypotheses.rewards)
-            messages = np.zeros(shape) + np.log(chance)[:, None]
+            messages = np.zeros(shape) + (np.log(chance) + true)[:, :, None]
         self._states, self._messages, self._step = states, messages, self._step + 1
         priors = hypotheses.log_belief_prior, hypotheses.log_desire_prior
         beliefs, desires, log_evidence = marginals(log_sum(messages, axis=1), *priors)

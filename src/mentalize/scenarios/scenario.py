@@ -4,12 +4,14 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from mentalize import errors
 from mentalize.errors import InputError, inside, unknown
+from mentalize.probabilities import ROW_TOLERANCE
 from mentalize.records import Keyword, Name, OrEmpty
-from mentalize.scenarios.base import OnMap
+from mentalize.scenarios.arrangements import arranged
+from mentalize.scenarios.base import OnMap, check_weights
 from mentalize.scenarios.episodes import Episode, Walk
 from mentalize.scenarios.settings import Parameters, Priors
 from mentalize.worlds.grid import Cell
@@ -20,7 +22,11 @@ Model = Literal["btom", "truebel", "noobs", "nocost"]
 class Scenario(OnMap, Episode):
     """Takes the keys of a scenario file as keywords. It is one episode, or lists `episodes`."""
 
-    worlds: Annotated[dict[Name, Annotated[dict[Name, Name | None], OrEmpty]], Field(min_length=1)]
+    worlds: Annotated[
+        dict[Name, Annotated[dict[Name, Name | None], OrEmpty]],
+        BeforeValidator(arranged),
+        Field(min_length=1),
+    ]
     episodes: Annotated[tuple[Episode, ...], Field(min_length=1)] | None = None
     model: Annotated[Model, Keyword] = "btom"
     parameters: Annotated[Parameters, OrEmpty] = Parameters()
@@ -59,8 +65,7 @@ class Scenario(OnMap, Episode):
     def check_belief(self, belief: Mapping[str, float]) -> None:
         """Refuse what is not a distribution over this scenario's worlds."""
         _check_names("world", belief, self.worlds)
-        # Loose enough for thirds that were typed as 0.33.
-        if abs((total := sum(belief.values())) - 1) > 0.011:
+        if abs((total := sum(belief.values())) - 1) > ROW_TOLERANCE:
             raise InputError(f"these probabilities add up to {total:g}, not 1")
 
     @model_validator(mode="after")
@@ -90,24 +95,24 @@ class Scenario(OnMap, Episode):
 
     def _check_meals(self, walk: Walk) -> None:
         episode = walk.episode
-        if episode.world is None:
-            raise InputError("say which of the worlds is true", "world")
-        if episode.world not in self.worlds:
+        if episode.world is not None and episode.world not in self.worlds:
             raise InputError(unknown("world", episode.world, self.worlds), "world")
-        food = {self.spots[spot] for spot, found in self.worlds[episode.world].items() if found}
+        worlds = [self.worlds[episode.world]] if episode.world is not None else self.worlds.values()
+        laid = [{self.spots[spot] for spot, found in world.items() if found} for world in worlds]
         for index, move in enumerate((episode.moves or ())[:-1]):
-            if move == "eat" and walk.cells[index] in food:
+            if move == "eat" and all(walk.cells[index] in food for food in laid):
                 raise InputError("eating here ends the episode, yet moves follow", "moves", index)
         last = walk.cells[-1]
-        if walk.finished and last is not None and last not in food:
+        if walk.finished and last is not None and not any(last in food for food in laid):
             raise InputError(
-                f"the agent cannot have eaten at {list(last)}, where no object stands in world "
-                f"{episode.world!r}",
+                f"the agent cannot have eaten at {list(last)}, where no object stands in "
+                + ("any world" if episode.world is None else f"world {episode.world!r}"),
                 *episode.field_of(len(walk.cells)),
             )
 
     def _check_priors(self) -> None:
         priors = self.priors
+        check_weights(priors.worlds, self.worlds, "worlds")
         with inside("rewards"):
             _check_names("object", priors.rewards, self.objects)
             for name, weights in priors.rewards.items():

@@ -16,6 +16,7 @@ Amount = Annotated[float, Field(ge=0, le=_LARGEST)]
 Slip = Annotated[
     float, Field(ge=0, lt=1, description="ε: the probability that a move does nothing.")
 ]
+Seed = Annotated[int, Field(ge=0)]
 Reward = Annotated[float, Field(ge=-_LARGEST, le=_LARGEST)]
 
 
@@ -28,13 +29,23 @@ class SharedParameters(Record):
 
     rationality: Amount
     """β: how reliably the agent takes the better action."""
-    discount: Probability
     lapse: Probability = 0.0
     """λ: the probability that an action is chosen at random."""
 
     @property
     def choice(self) -> Choice:
         return Choice(self.rationality, self.lapse)
+
+
+class PomdpParameters(SharedParameters):
+    rationality: Amount = 1.0
+    discount: Probability | None = None
+    """By default, the POMDP's own."""
+    planning_seconds: Amount = 10.0
+    """The most to spend on bounding Q, where it cannot be worked out exactly."""
+    max_states: Annotated[int, Field(ge=2, le=10**7)] = 2000
+    """The most pairs of a true state and a belief to keep at a step. More are sampled."""
+    seed: Seed = 0
 
 
 class DomainParameters(SharedParameters):
@@ -79,6 +90,11 @@ class Parameters(SharedParameters):
     """Initial beliefs give each world a multiple of 1 / this."""
     doubt: Probability = 0.075
     """The share of each such belief that is then spread evenly over the worlds."""
+    hypotheses: Annotated[Literal["auto", "list", "sample"], Keyword] = "auto"
+    """Whether to list them all, or to sample. `auto` samples where a list would be too large."""
+    effort: Annotated[float, Field(gt=0, le=1e4)] = 1.0
+    """When sampling: 4 means four times the work, for half the error."""
+    seed: Seed = 0
 
     @field_validator("rewards")
     @classmethod
@@ -104,6 +120,8 @@ class Priors(Record):
     """For a world, how strongly the prior on the grid of beliefs leans to it. 1 is neutral."""
     beliefs: Annotated[tuple[BeliefOption, ...], Field(min_length=1)] | None = None
     """The initial beliefs to consider, in place of the grid."""
+    worlds: dict[Name, Amount] = Field(default_factory=dict)
+    """Where `world` is left out, a weight for each world's being the true one."""
 
 
 class GoalPriors(Record):

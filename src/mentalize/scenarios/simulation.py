@@ -7,10 +7,11 @@ import numpy as np
 
 from mentalize.arrays import Floats
 from mentalize.errors import InputError
-from mentalize.observers.simulation import sample_states
+from mentalize.observers.simulation import draw, sample_states
 from mentalize.observers.trellis import ENDED
 from mentalize.planning.choice import probabilities, softmax
-from mentalize.scenarios.agents import planned_agent, recipe_for
+from mentalize.scenarios.agents import planned_agent, recipe_for, stage_of, true_worlds
+from mentalize.scenarios.goal_scenario import DomainScenario, GoalScenario
 from mentalize.scenarios.goal_simulation import simulate_goal
 from mentalize.scenarios.scenario import Scenario
 
@@ -31,8 +32,10 @@ def simulate(
     `goal`, or a mapping of its simultaneous goals, and the path ends when it arrives. What is not
     given there is drawn from the prior. No path has more than `max_steps` actions.
     """
-    if not isinstance(scenario, Scenario):
+    if isinstance(scenario, GoalScenario | DomainScenario):
         return simulate_goal(scenario, goal, np.random.default_rng(seed), max_steps)[0]
+    if not isinstance(scenario, Scenario):
+        raise InputError("`simulate` takes a scenario with `goals` or `worlds`")
     if not desires or not belief:
         raise InputError("give the agent's `desires` and its `belief`")
     # A prior with a single hypothesis is that agent.
@@ -40,6 +43,7 @@ def simulate(
         priors={
             "rewards": {name: {reward: 1} for name, reward in desires.items()},
             "beliefs": [{"belief": dict(belief)}],
+            "worlds": scenario.priors.worlds,
         }
     )
     if missing := [name for name in scenario.objects if name not in desires]:
@@ -55,14 +59,16 @@ def _sample(
     scenario: Scenario, index: int, max_steps: int, random: np.random.Generator
 ) -> dict[str, object]:
     walk, parameters = scenario.walks[index], scenario.parameters
-    agent = planned_agent(recipe_for(scenario, walk.episode.world))
-    true_world = list(scenario.worlds).index(str(walk.episode.world))
+    weights = true_worlds(scenario, walk.episode.world)
+    name = list(weights)[draw(np.array(list(weights.values())), random)]
+    recipe, true = recipe_for(scenario, name), (list(scenario.worlds).index(name),)
+    agent = planned_agent(recipe)
 
     def policy(state: int) -> Floats:
         _, advantage = agent.advantages(np.array([state]), slice(None))
         return probabilities(softmax(advantage, parameters.choice), 0, 0)
 
-    dynamics, start = agent.dynamics(true_world), agent.world.first_look(true_world, walk.places[0])
+    dynamics, start = stage_of(recipe).dynamics(true), agent.world.first_look(true, walk.places[0])
     seen = dynamics.shows[sample_states(dynamics, start, policy, max_steps, random)]
     path = [scenario.map.cell(place) for place in seen if place != ENDED]
     return {"world": walk.episode.world, "path": path, "finished": bool(seen[-1] == ENDED)}

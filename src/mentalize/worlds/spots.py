@@ -1,5 +1,6 @@
 """A grid with spots on which objects may stand, as in the food-truck experiment."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,7 +10,7 @@ from mentalize.arrays import Floats, Ints, entries_of
 from mentalize.limits import count, require_memory
 from mentalize.planning.knowledge import EMPTY, Knowledge, reachable_knowledge
 from mentalize.planning.search_kernels import Layout
-from mentalize.planning.tables import Transitions
+from mentalize.planning.tables import Transitions, side_by_side
 from mentalize.worlds.grid import MOVES, Cell, Grid
 from mentalize.worlds.sight import visible_shares
 
@@ -44,30 +45,60 @@ class SpotWorld:
         return Layout(self.grid.successors(MOVES), spot, np.array(self.contents), float(self.slip))
 
     @cached_property
+    def notice(self) -> Floats:
+        """The chance to notice what is on a spot, as [place, spot]."""
+        return (1 - self.miss) * visible_shares(self.grid, list(self.spots))
+
+    @cached_property
     def knowledge(self) -> Knowledge:
-        notice = (1 - self.miss) * visible_shares(self.grid, list(self.spots))
-        return reachable_knowledge(self.layout.contents, notice, self.learns)
+        return reachable_knowledge(self.layout.contents, self.notice, self.learns)
+
+    @cached_property
+    def distances(self) -> Ints:
+        """The fewest steps, or −1 if there is no way, as [spot, place]."""
+        steps = np.full((len(self.spots), self.eaten), -1)
+        for row, cell in zip(steps, self.spots, strict=True):
+            front, distance = np.array([self.grid.place(cell)]), 0
+            while len(front):
+                row[front], distance = distance, distance + 1
+                front = np.unique(self.layout.successor[front])
+                front = front[row[front] < 0]
+        return steps
+
+    @property
+    def n_states(self) -> int:
+        return len(self.knowledge.members) * (self.eaten + 1)
 
     def split(self, states: Ints) -> tuple[Ints, Ints]:
         """The set of worlds and the position in each state."""
-        return np.divmod(states, self.eaten + 1)
+        return np.divmod(states % self.n_states, self.eaten + 1)
 
-    def first_look(self, world: int, place: int) -> tuple[Ints, Floats]:
-        """The states in which an episode may start, and their probabilities."""
-        _, states, chance = self._look(world, np.array([0]), np.array([place]))
-        return states, chance
+    def first_look(self, worlds: Sequence[int], place: int) -> tuple[Ints, Floats]:
+        """The states in which an episode may start, and their probabilities in each true world.
 
-    def transitions(self, world: int) -> Transitions:
-        """What each action really leads to, the look after it included, if `world` is true."""
-        knowledge, layout = self.knowledge, self.layout
-        sets = np.flatnonzero(knowledge.members[:, world])
-        n_states = len(knowledge.members) * (self.eaten + 1)
-        outcomes = np.diff(knowledge.first).reshape(-1, knowledge.n_views)[sets].sum(axis=0)
+        Where several worlds may be true, the i-th has its own states, from i × `n_states` on.
+        """
+        looks = [self._look(world, np.array([0]), np.array([place])) for world in worlds]
+        states = [own + index * self.n_states for index, (_, own, _) in enumerate(looks)]
+        return np.concatenate(states), np.concatenate([chance for _, _, chance in looks])
+
+    def transitions(self, worlds: Sequence[int]) -> Transitions:
+        """What each action really leads to, the look after it included, in each true world."""
+        knowledge = self.knowledge
+        by_set = np.diff(knowledge.first).reshape(-1, knowledge.n_views) @ np.bincount(
+            knowledge.view_of
+        )
+        outcomes = int(by_set @ knowledge.members[:, worlds].sum(axis=1))
         require_memory(
-            100 * n_states + 600 * int(outcomes[knowledge.view_of].sum()),
-            f"the {count(n_states)} states of position and knowledge",
+            160 * self.n_states * len(worlds) + outcomes * (600 if len(worlds) == 1 else 100),
+            f"the {count(self.n_states * len(worlds))} states of position and knowledge",
             "Use fewer worlds or a smaller map",
         )
+        return side_by_side([self._transitions(world) for world in worlds])
+
+    def _transitions(self, world: int) -> Transitions:
+        knowledge, layout = self.knowledge, self.layout
+        sets = np.flatnonzero(knowledge.members[:, world])
         known = np.repeat(sets, self.eaten)
         place = np.tile(np.arange(self.eaten), len(sets))
         first_row = (known * (self.eaten + 1) + place) * len(ACTIONS)
@@ -89,7 +120,7 @@ class SpotWorld:
         done = known[fed] * (self.eaten + 1) + self.eaten
         entries.append((first_row[fed] + _EAT, done, np.ones(len(done))))
         rows, targets, probabilities = map(np.concatenate, zip(*entries, strict=True))
-        return Transitions.from_entries(n_states, len(ACTIONS), rows, targets, probabilities)
+        return Transitions.from_entries(self.n_states, len(ACTIONS), rows, targets, probabilities)
 
     def _look(self, world: int, known: Ints, place: Ints) -> tuple[Ints, Ints, Floats]:
         """For each outcome of each look: which look, the state after it, and its probability."""

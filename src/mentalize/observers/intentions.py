@@ -1,0 +1,115 @@
+"""A path read as a sequence of intentions, as the 2011 paper's conclusion proposes.
+
+Each hypothesis has an intention in each state, which its own values give. The agent is going to
+eat if nothing is worth more than walking straight to an object that it knows of. Otherwise its
+best actions are followed until they lead to a look that can tell it something, a meal or a halt.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+import numpy as np
+
+from mentalize.arrays import Floats, Ints
+from mentalize.observers.btom import BeliefAgent
+from mentalize.planning.knowledge import EMPTY
+from mentalize.worlds.grid import MOVES
+from mentalize.worlds.spots import ACTIONS
+
+_TIE = 1e-9
+
+
+@dataclass(frozen=True)
+class Intention:
+    """What the agent was most probably up to, in the actions after steps `first` to `last`."""
+
+    text: str
+    first: int
+    last: int
+    probability: float
+    """Given the whole path, averaged over those steps."""
+
+
+def runs(texts: Sequence[str], shares: Floats) -> list[Intention]:
+    """The stretches over which one column of [step, intention] is the likeliest."""
+    found, step = [], 0
+    for best, group in groupby(shares.argmax(axis=1).tolist()):
+        end = step + len(list(group))
+        found.append(Intention(texts[best], step, end - 1, float(shares[step:end, best].mean())))
+        step = end
+    return found
+
+
+def sentence(intentions: Sequence[Intention]) -> str:
+    return "; then ".join(f"{each.text} ({each.probability:.0%})" for each in intentions)
+
+
+def texts(spots: Sequence[str], objects: Sequence[str]) -> list[str]:
+    """The intentions, in the order in which `IntentionTable` numbers them."""
+    meals = [*(f"for {name}" for name in objects), "to eat whatever is there"]
+    return [
+        *("waited", "wandered"),
+        *(f"went to see what is at {spot}" for spot in spots),
+        *(f"went to {spot} {meal}" for spot in spots for meal in meals),
+    ]
+
+
+class IntentionTable:
+    def __init__(self, agent: BeliefAgent) -> None:
+        self._agent = agent
+        self._by_belief: dict[int, Ints] = {}
+
+    def of(self, states: Ints, belief: int) -> Ints:
+        """The number of the intention for each [state, desire], with this initial belief."""
+        agent = self._agent
+        known, place = agent.world.split(states)
+        place = np.minimum(place, agent.world.eaten - 1)  # none is read once it has eaten
+        found = np.empty((len(states), len(agent.hypotheses.rewards)), dtype=np.int64)
+        for worlds in np.unique(known).tolist():
+            if (key := int(agent.plan.held_of[worlds, belief])) not in self._by_belief:
+                self._by_belief[key] = self._everywhere(key)
+            found[known == worlds] = self._by_belief[key][place[known == worlds]]
+        return found
+
+    def _everywhere(self, held: int) -> Ints:
+        """[place, desire]."""
+        world, plan = self._agent.world, self._agent.plan
+        places, n_spots, n_objects = np.arange(world.eaten), len(world.spots), len(plan.rewards)
+        contents = world.layout.contents[plan.held[held] > 0]
+        is_open = (contents != contents[0]).any(axis=0)
+        meal = (
+            2
+            + n_spots
+            + np.arange(n_spots) * (n_objects + 1)
+            + np.where(is_open, n_objects, contents[0])
+        )
+        telling = world.notice * is_open * world.learns
+        sees = np.where(telling.any(axis=1), 2 + telling.argmax(axis=1), -1)
+
+        q = plan.action_values(np.full(len(places), held), places)
+        best, value = q.argmax(axis=1), q.max(axis=1)
+        moves, eats = best < len(MOVES), best == ACTIONS.index("eat")
+        after = np.where(
+            moves, world.layout.successor[places[:, None], best * moves], places[:, None]
+        )
+        intention = np.where((after == places[:, None]) & (sees[after] < 0), 0, sees[after])
+        here = world.layout.spot[:, None]
+        intention = np.where(eats & (here != EMPTY), meal[here], intention)
+        for _ in range(len(places).bit_length()):  # follow the best actions, twice as far each time
+            intention = np.where(intention < 0, np.take_along_axis(intention, after, 0), intention)
+            after = np.take_along_axis(after, after, 0)
+        intention[intention < 0] = 1
+
+        move, _, discount = plan.costs
+        tries = 1 / (1 - discount * world.slip)
+        kept = discount * (1 - world.slip) * tries  # the discount on one step, slips included
+        for spot in np.flatnonzero(~is_open & (contents[0] != EMPTY)):
+            steps = world.distances[spot][:, None]
+            walk = np.abs(steps) if kept > 1 - _TIE else (1 - kept ** np.abs(steps)) / (1 - kept)
+            direct = (
+                kept ** np.abs(steps) * (plan.rewards[contents[0, spot]] - move)
+                - move * tries * walk
+            )
+            intention[(steps >= 0) & (direct >= value - _TIE * (1 + np.abs(value)))] = meal[spot]
+        return intention

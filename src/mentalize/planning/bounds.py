@@ -1,0 +1,297 @@
+"""The kernels of the point-based planner: bounds on a POMDP's value, and trials that tighten them.
+
+The lower bound is the best of some α-vectors, each the value of a real policy. The upper bound is
+a plane through its values at the certain beliefs, lowered by a sawtooth through those visited. Both
+are homogeneous, so they take beliefs that are not normalised.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mentalize.arrays import Floats, Ints
+from mentalize.numerics import bare_kernel, kernel
+from mentalize.planning.pomdp import Successors, fill_successors
+from mentalize.planning.tables import Transitions
+
+MAX_DEPTH = 200
+VECTORS, POINTS, LOWER_WORK, UPPER_WORK = range(4)
+
+
+class Model(NamedTuple):
+    transitions: Transitions
+    sensing: Transitions
+    reward: Floats  # [state, action]
+    discount: float
+
+
+class Bounds(NamedTuple):
+    vectors: Floats  # [state, vector]
+    action: Ints  # [vector]: what its policy does first
+    used: Ints  # [vector]: whether it has been the best anywhere since the last pruning
+    scores: Floats  # [vector], scratch
+    informed: Floats  # [state, action]: a bound on Q for an agent that is sure of the state
+    corner: Floats  # [state]: the best of those
+    first: Ints  # [point + 1]
+    states: Ints
+    weights: Floats
+    drop: Floats  # [point]: how far its value is below the plane through the corners
+    dense: Floats  # [state], scratch, all 0 between uses
+    counts: Ints  # by the names above
+
+
+@bare_kernel
+def lower(bounds: Bounds, states: Ints, weights: Floats) -> tuple[float, int]:
+    """The bound, and the vector that gives it."""
+    n, scores = bounds.counts[VECTORS], bounds.scores
+    for k in range(n):
+        scores[k] = 0.0
+    for i in range(len(states)):
+        row, weight = bounds.vectors[states[i]], weights[i]
+        for k in range(n):
+            scores[k] += weight * row[k]
+    best, value = 0, scores[0]
+    for k in range(n):
+        if scores[k] >= value:
+            best, value = k, scores[k]
+    bounds.used[best] = 1
+    bounds.counts[LOWER_WORK] += n * (len(states) + 4) // 3 + 20
+    return value, best
+
+
+@bare_kernel
+def upper(bounds: Bounds, states: Ints, weights: Floats) -> tuple[float, int]:
+    """The bound, and a point that is this very belief, or −1."""
+    plane, informed, total = 0.0, -np.inf, 0.0
+    for action in range(bounds.informed.shape[1]):
+        value = 0.0
+        for i in range(len(states)):
+            value += weights[i] * bounds.informed[states[i], action]
+        informed = max(informed, value)
+    for i in range(len(states)):
+        bounds.dense[states[i]] = weights[i]
+        plane, total = plane + weights[i] * bounds.corner[states[i]], total + weights[i]
+    deepest, same, work = plane - informed, -1, 0
+    for point in range(bounds.counts[POINTS] - 1, -1, -1):
+        share, needed = total, deepest / bounds.drop[point]
+        for entry in range(bounds.first[point], bounds.first[point + 1]):
+            if share <= needed:
+                break
+            share = min(share, bounds.dense[bounds.states[entry]] / bounds.weights[entry])
+            work += 3
+        if share > needed:
+            deepest, same = share * bounds.drop[point], point if share > total * (1 - 1e-11) else -1
+    for state in states:
+        bounds.dense[state] = 0.0
+    bounds.counts[UPPER_WORK] += work + 4 * bounds.counts[POINTS] + 20
+    return plane - deepest, same
+
+
+@bare_kernel
+def action_value(
+    model: Model,
+    bounds: Bounds,
+    states: Ints,
+    weights: Floats,
+    action: int,
+    is_upper: bool,
+    room: Successors,
+    chosen: Ints,
+) -> float:
+    """A bound on Q. For the lower, `chosen` gets the best vector after each observation."""
+    fill_successors(model.transitions, model.sensing, states, weights, action, room)
+    value = 0.0
+    for i in range(len(states)):
+        value += weights[i] * model.reward[states[i], action]
+    for seen in range(len(chosen)):
+        begin, end = room.first[seen], room.first[seen + 1]
+        if begin < end:
+            after, chances = room.states[begin:end], room.weights[begin:end]
+            if is_upper:
+                onward, _ = upper(bounds, after, chances)
+            else:
+                onward, chosen[seen] = lower(bounds, after, chances)
+            value += model.discount * onward
+    return value
+
+
+@bare_kernel
+def _best_action(
+    model: Model,
+    bounds: Bounds,
+    states: Ints,
+    weights: Floats,
+    is_upper: bool,
+    room: Successors,
+    chosen: Ints,
+) -> tuple[float, int]:
+    best, best_action = -np.inf, 0
+    for action in range(len(chosen)):
+        value = action_value(model, bounds, states, weights, action, is_upper, room, chosen[action])
+        if value > best:
+            best, best_action = value, action
+    return best, best_action
+
+
+@bare_kernel
+def _raise_lower(
+    model: Model,
+    bounds: Bounds,
+    states: Ints,
+    weights: Floats,
+    room: Successors,
+    chosen: Ints,
+    onward: Floats,
+) -> None:
+    before, fallback = lower(bounds, states, weights)
+    for action in range(len(chosen)):
+        for seen in range(chosen.shape[1]):
+            chosen[action, seen] = fallback  # any will do after what this belief rules out
+    value, action = _best_action(model, bounds, states, weights, len(states) < 0, room, chosen)
+    n = bounds.counts[VECTORS]
+    if value <= before + 1e-11 * (1 + abs(before)) or n == len(bounds.action):
+        return
+    moves, sensing = model.transitions, model.sensing
+    for state in range(len(onward)):
+        row, onward[state] = state * moves.n_actions + action, 0.0
+        for entry in range(sensing.first[row], sensing.first[row + 1]):
+            vector = chosen[action, sensing.target[entry]]
+            onward[state] += sensing.probability[entry] * bounds.vectors[state, vector]
+    for state in range(len(onward)):
+        row, expected = state * moves.n_actions + action, 0.0
+        for entry in range(moves.first[row], moves.first[row + 1]):
+            expected += moves.probability[entry] * onward[moves.target[entry]]
+        bounds.vectors[state, n] = model.reward[state, action] + model.discount * expected
+    bounds.action[n], bounds.used[n], bounds.counts[VECTORS] = action, 1, n + 1
+    bounds.counts[LOWER_WORK] += 20 * len(onward)
+
+
+@bare_kernel
+def _lower_upper(
+    model: Model, bounds: Bounds, states: Ints, weights: Floats, room: Successors, chosen: Ints
+) -> None:
+    value, _ = _best_action(model, bounds, states, weights, len(states) > 0, room, chosen)
+    before, point = upper(bounds, states, weights)
+    if value >= before - 1e-11 * (1 + abs(before)):
+        return
+    if point < 0:
+        point = bounds.counts[POINTS]
+        begin = bounds.first[point]
+        if point == len(bounds.drop) or begin + len(states) > len(bounds.states):
+            return
+        for i in range(len(states)):
+            bounds.states[begin + i], bounds.weights[begin + i] = states[i], weights[i]
+        bounds.first[point + 1], bounds.counts[POINTS] = begin + len(states), point + 1
+    bounds.drop[point] = -value
+    for i in range(len(states)):
+        bounds.drop[point] += weights[i] * bounds.corner[states[i]]
+
+
+@kernel
+def lower_corners(model: Model, bounds: Bounds, corners: Ints, room: Successors) -> None:
+    """Back up the upper bound at some certain beliefs. Q is convex, so that helps everywhere."""
+    chosen, sure = np.zeros(len(room.first) - 2, dtype=np.int64), np.empty(1)
+    sure[0] = 1
+    for i in range(len(corners)):
+        for action in range(bounds.informed.shape[1]):
+            value = action_value(
+                model, bounds, corners[i : i + 1], sure, action, i >= 0, room, chosen
+            )
+            bounds.informed[corners[i], action] = min(bounds.informed[corners[i], action], value)
+    fall = np.zeros(len(bounds.corner))
+    for state in corners:
+        best = -np.inf
+        for action in range(bounds.informed.shape[1]):
+            best = max(best, bounds.informed[state, action])
+        fall[state], bounds.corner[state] = bounds.corner[state] - best, best
+    for point in range(bounds.counts[POINTS]):
+        for entry in range(bounds.first[point], bounds.first[point + 1]):
+            bounds.drop[point] -= bounds.weights[entry] * fall[bounds.states[entry]]
+        bounds.drop[point] = max(bounds.drop[point], 1e-300)
+
+
+@kernel
+def trial(
+    model: Model,
+    bounds: Bounds,
+    root: tuple[Ints, Floats],
+    first_action: int,
+    target: float,
+    luck: Floats,
+    room: Successors,
+) -> None:
+    """Go down from a belief, and back up the bounds on the way home.
+
+    With a `target` gap above 0, this follows the upper bound to where the gap is widest (Smith &
+    Simmons 2005) and tightens both. Otherwise it samples a run, with the random numbers of `luck`
+    [step, 3], acting by turns as the lower bound says, as though it saw the state, and at random;
+    that raises the lower bound alone, and much faster.
+    """
+    n_states, n_actions = model.reward.shape
+    chosen = np.zeros((n_actions, len(room.first) - 2), dtype=np.int64)
+    onward, path, is_guided = np.empty(n_states), [root], target > 0
+    for depth in range(len(luck)):
+        states, weights = path[-1]
+        if depth == 0 and first_action >= 0:
+            action = first_action
+        elif is_guided:
+            action = _best_action(model, bounds, states, weights, is_guided, room, chosen)[1]
+        elif luck[depth, 0] < 0.1:
+            action = int(luck[depth, 1] * n_actions)
+        elif luck[depth, 0] < luck[0, 1] ** 2:
+            state = states[_pick(weights, luck[depth, 1])]
+            action = 0
+            for other in range(n_actions):
+                action = (
+                    other
+                    if bounds.informed[state, other] > bounds.informed[state, action]
+                    else action
+                )
+        else:
+            action = bounds.action[lower(bounds, states, weights)[1]]
+        fill_successors(model.transitions, model.sensing, states, weights, action, room)
+        target /= model.discount
+        next_seen, widest = -1, 0.0
+        drawn = _pick(room.weights[: room.first[-1]], luck[depth, 2])
+        for seen in range(chosen.shape[1]):
+            begin, end = room.first[seen], room.first[seen + 1]
+            after, chances = room.states[begin:end], room.weights[begin:end]
+            if is_guided and begin < end:
+                gap = upper(bounds, after, chances)[0] - lower(bounds, after, chances)[0]
+                if gap - target * _total(chances) > widest:
+                    next_seen, widest = seen, gap - target * _total(chances)
+            elif begin <= drawn < end:
+                next_seen = seen
+        if next_seen < 0:
+            break
+        begin, end = room.first[next_seen], room.first[next_seen + 1]
+        states, weights = np.empty(end - begin, dtype=np.int64), np.empty(end - begin)
+        total = _total(room.weights[begin:end])
+        for i in range(end - begin):
+            states[i], weights[i] = (
+                room.states[begin + i],
+                max(room.weights[begin + i] / total, 1e-300),
+            )
+        path.append((states, weights))
+    while path:
+        states, weights = path.pop()
+        _raise_lower(model, bounds, states, weights, room, chosen, onward)
+        if is_guided:
+            _lower_upper(model, bounds, states, weights, room, chosen)
+
+
+@bare_kernel
+def _total(weights: Floats) -> float:
+    total = 0.0
+    for i in range(len(weights)):
+        total += weights[i]
+    return total
+
+
+@bare_kernel
+def _pick(weights: Floats, luck: float) -> int:
+    for i in range(len(weights)):
+        luck -= weights[i]
+        if luck < 0:
+            return i
+    return len(weights) - 1

@@ -1,0 +1,58 @@
+"""Value iteration on sparse tables, for least expected cost."""
+
+import numpy as np
+
+from mentalize.arrays import Floats, Ints
+from mentalize.deadline import Deadline
+from mentalize.numerics import bare_kernel
+from mentalize.planning.tables import Transitions
+
+_ENTRIES_PER_CALL = 3e7
+_MAX_CALLS = 200
+
+
+def settle(
+    table: Transitions,
+    cost: Floats,
+    discount: float,
+    order: Ints,
+    values: Floats,
+    deadline: Deadline | None = None,
+) -> bool:
+    """Sweep the states in `order` until `values` stop changing, and say whether they did.
+
+    Values that start below the optimum stay below it, and those that start above stay above.
+    """
+    sweeps = 1 + int(_ENTRIES_PER_CALL // (len(table.target) + 1))
+    for _ in range(_MAX_CALLS):
+        if _iterate(table, cost, discount, order, values, sweeps):
+            return True
+        if deadline and deadline.passed:
+            break
+    return False
+
+
+@bare_kernel
+def _iterate(
+    table: Transitions, cost: Floats, discount: float, order: Ints, values: Floats, sweeps: int
+) -> bool:
+    """In place, with loops on a state solved in closed form."""
+    for _ in range(sweeps):
+        settled = True
+        for state in order:
+            best = np.inf
+            for row in range(state * table.n_actions, (state + 1) * table.n_actions):
+                onward = leaves = 0.0
+                for entry in range(table.first[row], table.first[row + 1]):
+                    if table.target[entry] != state:
+                        leaves += table.probability[entry]
+                        onward += table.probability[entry] * values[table.target[entry]]
+                escape = 1 - discount + discount * leaves
+                if escape > 0 and table.first[row] < table.first[row + 1]:
+                    best = min(best, (cost[row] + discount * onward) / escape)
+            if best < np.inf:
+                settled &= abs(best - values[state]) <= 1e-13 * best
+                values[state] = best
+        if settled:
+            return True
+    return False
