@@ -240,6 +240,8 @@ class BeliefPosterior:
                     log_weights = filter.forward(trellis, policy, outer, log_prior)
                     if smoothed:
                         log_weights += filter.backward(trellis, policy, outer)
+                    log_prior = episode.hypotheses.log_belief_prior[belief] + log_desires
+                    log_weights = episode.sharpened(log_weights, belief, log_prior, smoothed)
                     yield _Part(belief, policy.softmax, rows[positions], log_weights)
 
         for block in self._blocks:
@@ -250,7 +252,7 @@ class BeliefPosterior:
         trellis, means = self._seen.trellis, RunningMeans(self._seen.trellis)
         for agent, parts in self._log_weights(smoothed):
             known, position = agent.world.split(trellis.state)
-            true = np.array(self._seen.true_worlds)[trellis.state // agent.world.n_states]
+            true = np.array(self._seen.true_worlds)[trellis.state // agent.stage.n_states]
             for belief, policy, rows, log_weights in parts:
                 weights = means.weigh(log_weights)
                 mass = weights.sum(axis=1, keepdims=True)
@@ -259,7 +261,8 @@ class BeliefPosterior:
                 means.add("initial_belief", mass * agent.hypotheses.beliefs[belief])
                 means.add("true_world", mass * (true[:, None] == np.arange(len(self.worlds))))
                 if not smoothed:
-                    actions = expected_actions(policy, rows, weights)
+                    choices = expected_actions(policy, rows, weights)
+                    actions = agent.stage.as_actions(trellis.state, choices)
                     means.add("next_action", actions * (position != agent.world.eaten)[:, None])
         axes = {"desires": "object"} | dict.fromkeys(
             ["belief", "initial_belief", "true_world"], "world"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,51 +11,28 @@ from mentalize.limits import count, require_memory
 from mentalize.observers import filter
 from mentalize.observers.filter import Policy
 from mentalize.observers.hypotheses import Hypotheses
-from mentalize.observers.trellis import ENDED, Dynamics, Trellis, exactly, unroll
-from mentalize.planning.choice import Choice, advantages, softmax
+from mentalize.observers.stage import Stage
+from mentalize.observers.trellis import Trellis
+from mentalize.planning.choice import Choice, softmax
 from mentalize.planning.search import SHRINK, SearchPlan
-from mentalize.worlds.spots import ACTIONS, SpotWorld
+from mentalize.worlds.spots import SpotWorld
 
 _BLOCK_BYTES = 64_000_000
 
 
-class Stage:
-    """A world, with what really happens in it for each set of worlds that may be the true one."""
+class BeliefAgent(NamedTuple):
+    """What an agent can do, the hypotheses about it, and the plans that follow from them."""
 
-    def __init__(self, world: SpotWorld) -> None:
-        self.world = world
-        self._dynamics: dict[tuple[int, ...], Dynamics] = {}
+    stage: Stage
+    hypotheses: Hypotheses
+    plan: SearchPlan
 
-    def dynamics(self, true_worlds: tuple[int, ...]) -> Dynamics:
-        if true_worlds not in self._dynamics:
-            transitions = self.world.transitions(true_worlds)
-            _, position = self.world.split(np.arange(transitions.n_states))
-            shows = np.where(position == self.world.eaten, ENDED, position)
-            self._dynamics[true_worlds] = Dynamics(transitions, shows)
-        return self._dynamics[true_worlds]
-
-    def trellis(self, true_worlds: tuple[int, ...], seen: Ints) -> Trellis:
-        """For places that were `seen`, the first included. It has a path for each world."""
-        start, chance = self.world.first_look(true_worlds, seen[0])
-        trellis = unroll(self.dynamics(true_worlds), start, chance, exactly(seen[1:]))
-        if len(true_worlds) == 1:
-            return trellis
-        return trellis._replace(first_start=offsets(np.bincount(start // self.world.n_states)))
-
-
-class BeliefAgent:
-    """A world, the hypotheses about an agent in it, and the plans that follow from them."""
-
-    def __init__(self, world: SpotWorld, hypotheses: Hypotheses, plan: SearchPlan) -> None:
-        self.world, self.hypotheses, self.plan = world, hypotheses, plan
+    @property
+    def world(self) -> SpotWorld:
+        return self.stage.world
 
     def advantages(self, states: Ints, beliefs: slice) -> tuple[Ints, Floats]:
-        """The row for each [initial belief, state], and Q − max Q as [row, action, desire]."""
-        known, place = self.world.split(states)
-        pairs = self.plan.held_of[known, beliefs].T * self.world.eaten + place
-        distinct, rows = np.unique(pairs, return_inverse=True)
-        q = self.plan.action_values(*np.divmod(distinct, self.world.eaten))
-        return np.ascontiguousarray(rows.reshape(pairs.shape)), advantages(q)
+        return self.stage.advantages(self.plan, states, beliefs)
 
 
 class Watcher:
@@ -67,7 +45,7 @@ class Watcher:
         self._states = states[agent.world.split(states)[1] != agent.world.eaten]
         self._shape = len(agent.hypotheses.beliefs), len(agent.hypotheses.rewards)
         distinct = len(np.unique(self._states % agent.world.n_states))
-        per_belief = 8 * distinct * len(ACTIONS) * self._shape[1]
+        per_belief = 8 * distinct * agent.stage.n_choices * self._shape[1]
         require_memory(
             2 * per_belief + 16 * int(self._paths[-1]) * self._shape[0] * self._shape[1],
             f"scoring {count(len(trellises))} paths through {count(len(self._states))} states "

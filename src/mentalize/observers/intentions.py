@@ -101,15 +101,11 @@ class IntentionTable:
             after = np.take_along_axis(after, after, 0)
         intention[intention < 0] = 1
 
-        move, _, discount = plan.costs
-        tries = 1 / (1 - discount * world.slip)
-        kept = discount * (1 - world.slip) * tries  # the discount on one step, slips included
         for spot in np.flatnonzero(~is_open & (contents[0] != EMPTY)):
-            steps = world.distances[spot][:, None]
-            walk = np.abs(steps) if kept > 1 - _TIE else (1 - kept ** np.abs(steps)) / (1 - kept)
-            direct = (
-                kept ** np.abs(steps) * (plan.rewards[contents[0, spot]] - move)
-                - move * tries * walk
+            steps, prize = (
+                world.ways.distance[spot],
+                plan.rewards[contents[0, spot]] - plan.costs.move,
             )
-            intention[(steps >= 0) & (direct >= value - _TIE * (1 + np.abs(value)))] = meal[spot]
+            is_best = plan.after_walking(np.abs(steps), prize) >= value - _TIE * (1 + np.abs(value))
+            intention[(steps >= 0)[:, None] & is_best] = meal[spot]
         return intention

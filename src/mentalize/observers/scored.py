@@ -30,13 +30,33 @@ class ScoredEpisode:
     agent: Callable[[], BeliefAgent]  # a sample's plans are too large to keep, and are made again
     by_world: Floats  # log P(path | …), as [true world, initial belief, desire]
     converged: bool
+    sharpness: float  # the power to which the observer raises the likelihood
 
     @cached_property
-    def log_likelihood(self) -> Floats:
-        """[initial belief, desire]."""
+    def log_unsharpened(self) -> Floats:
+        """log P(path | initial belief, desire)."""
         if len(self.by_world) == 1:
             return np.asarray(self.by_world[0])
         return log_sum(self.by_world + self.seen.log_world_prior[:, :, None], axis=0)
+
+    @property
+    def log_likelihood(self) -> Floats:
+        return (
+            self.log_unsharpened * self.sharpness if self.sharpness != 1 else self.log_unsharpened
+        )
+
+    def sharpened(
+        self, log_weights: Floats, belief: int, log_prior: Floats, smoothed: bool
+    ) -> Floats:
+        """Weights of [node, desire], as they are once the likelihood so far has had its power."""
+        if self.sharpness == 1:
+            return log_weights
+        if smoothed:
+            return np.asarray(log_weights + (self.sharpness - 1) * self.log_unsharpened[belief])
+        trellis, possible = self.seen.trellis, log_prior > -np.inf
+        so_far = np.logaddexp.reduceat(log_weights, trellis.first_node[:-1])[trellis.steps]
+        extra = np.where(so_far > -np.inf, so_far - np.where(possible, log_prior, 0), 0)
+        return log_weights + (self.sharpness - 1) * extra
 
     @cached_property
     def log_by_desire(self) -> Floats:
@@ -78,6 +98,7 @@ class Block:
         episode, shares = self.episodes[shown], np.zeros(n_worlds)
         priors = episode.seen.log_world_prior + episode.hypotheses.log_belief_prior
         joint = episode.by_world + priors[:, :, None] + self.log_desires(shown)
+        joint += episode.log_likelihood - episode.log_unsharpened
         shares[list(episode.seen.true_worlds)] = normalise(log_sum(joint, axis=(1, 2)))
         return shares
 

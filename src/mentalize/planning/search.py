@@ -57,6 +57,14 @@ class SearchPlan:
             )
         return q
 
+    def after_walking(self, steps: Ints, prize: Floats) -> Floats:
+        """The value of [item, desire] prizes that lie [item] `steps` away, slips included."""
+        move, _, discount = self.costs
+        tries = 1 / (1 - discount * self.layout.slip)
+        kept, steps = discount * (1 - self.layout.slip) * tries, steps[:, None]
+        paid = steps if kept > 1 - 1e-9 else (1 - kept**steps) / (1 - kept)
+        return np.asarray(kept**steps * prize - move * tries * paid)
+
 
 def require_room(n_beliefs: int, n_desires: int, n_places: int, n_worlds: int) -> None:
     """Refuse values for so many beliefs if they would pass the memory budget."""

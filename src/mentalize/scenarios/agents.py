@@ -1,15 +1,18 @@
 """From a scenario to its planned agent. The lesions are made here."""
 
 from dataclasses import dataclass
+from math import exp
 
 import numpy as np
 
 from mentalize.arrays import Floats
 from mentalize.numerics import log_of
-from mentalize.observers.btom import BeliefAgent, Stage
+from mentalize.observers.btom import BeliefAgent
+from mentalize.observers.deliberation import DeliberateStage, Deliberation
 from mentalize.observers.hypotheses import Hypotheses, Space
+from mentalize.observers.stage import Stage
 from mentalize.planning.knowledge import EMPTY
-from mentalize.planning.search import Planner, plan_search, require_room
+from mentalize.planning.search import Planner, SearchPlan, plan_search, require_room
 from mentalize.planning.search_kernels import Costs
 from mentalize.scenarios.plans import remembered
 from mentalize.scenarios.scenario import Scenario
@@ -18,12 +21,13 @@ from mentalize.worlds.spots import SpotWorld
 
 @dataclass(frozen=True)
 class AgentRecipe:
-    """All that a plan depends on. Scenarios with equal recipes share one agent."""
+    """All that an agent depends on. Scenarios with equal recipes share one agent."""
 
     world: SpotWorld
     costs: Costs
     planner: Planner
     space: Space
+    manner: Deliberation | None  # which changes what the agent does, but not what it plans
 
 
 def recipe_for(scenario: Scenario, true_world: str | None) -> AgentRecipe:
@@ -44,7 +48,10 @@ def recipe_for(scenario: Scenario, true_world: str | None) -> AgentRecipe:
         ]
     if model == "nocost":
         costs = Costs(move=0.0, stay=0.0, discount=1.0)
-    uniform = dict.fromkeys(parameters.rewards, 1.0)
+    spread = (max(parameters.rewards) - min(parameters.rewards)) or 1
+    slope, low = parameters.reward_slope / spread, min(parameters.rewards)
+    usual = {reward: exp(slope * (reward - low)) for reward in parameters.rewards}
+    manner = Deliberation(parameters.rationality, parameters.hesitation, parameters.switch)
     space = Space(
         parameters.belief_resolution,
         parameters.doubt,
@@ -53,7 +60,7 @@ def recipe_for(scenario: Scenario, true_world: str | None) -> AgentRecipe:
             (tuple(belief.get(name, 0.0) for name in scenario.worlds), weight)
             for belief, weight in beliefs
         ),
-        tuple(tuple(priors.rewards.get(name, uniform).items()) for name in scenario.objects),
+        tuple(tuple(priors.rewards.get(name, usual).items()) for name in scenario.objects),
     )
     return AgentRecipe(
         SpotWorld(scenario.map, spots, contents, parameters.slip, parameters.miss, learns),
@@ -61,6 +68,7 @@ def recipe_for(scenario: Scenario, true_world: str | None) -> AgentRecipe:
         # Certainty is a point of the grid, where the planners agree and `exact` does less work.
         "exact" if model == "truebel" else parameters.planner,
         space,
+        manner if model == "intentions" else None,
     )
 
 
@@ -82,34 +90,35 @@ def world_prior(scenario: Scenario, true_world: str | None) -> tuple[tuple[int, 
 
 def stage_of(recipe: AgentRecipe) -> Stage:
     """Equal worlds are made one, so that what each has worked out is shared."""
-    world = recipe.world
-    return remembered(world, lambda: (Stage(world), 2000 * world.n_states))
+    plain = remembered(recipe.world, lambda: (Stage(recipe.world), 500 * recipe.world.n_states))
+    if (manner := recipe.manner) is None:
+        return plain
+    size = 10_000 * plain.n_states
+    return remembered((plain.world, manner), lambda: (DeliberateStage(plain.world, manner), size))
 
 
 def planned_agent(recipe: AgentRecipe) -> BeliefAgent:
     """The agent under every hypothesis."""
+    space, n_places = recipe.space, recipe.world.eaten + len(recipe.space.rewards)
+    require_room(space.n_beliefs, space.n_desires, n_places, len(space.concentration))
+    hypotheses = space.listed()
 
-    def make() -> tuple[BeliefAgent, int]:
-        space, n_places = recipe.space, recipe.world.eaten
-        require_room(
-            space.n_beliefs,
-            space.n_desires,
-            n_places + len(space.rewards),
-            len(space.concentration),
-        )
-        agent = agent_under(recipe, space.listed())
-        return agent, agent.plan.values.nbytes + agent.plan.nodes.mass.nbytes
+    def make() -> tuple[SearchPlan, int]:
+        plan = agent_under(recipe, hypotheses).plan
+        return plan, plan.values.nbytes + plan.nodes.mass.nbytes
 
-    return remembered(recipe, make)
+    listed = hypotheses.beliefs.tobytes(), hypotheses.rewards.tobytes()  # and not their priors
+    plan = remembered((recipe.world, recipe.costs, recipe.planner, space.resolution, listed), make)
+    return BeliefAgent(stage_of(recipe), hypotheses, plan)
 
 
 def agent_under(recipe: AgentRecipe, hypotheses: Hypotheses) -> BeliefAgent:
-    world = stage_of(recipe).world
+    stage = stage_of(recipe)
+    problem = stage.world.layout, stage.world.knowledge, recipe.costs
     plan = plan_search(
-        *(world.layout, world.knowledge, recipe.costs, hypotheses.beliefs, hypotheses.rewards),
-        *(recipe.planner, recipe.space.resolution),
+        *problem, hypotheses.beliefs, hypotheses.rewards, recipe.planner, recipe.space.resolution
     )
-    return BeliefAgent(world, hypotheses, plan)
+    return BeliefAgent(stage, hypotheses, plan)
 
 
 def bytes_to_plan(recipe: AgentRecipe, n_beliefs: int, n_desires: int) -> int:

@@ -11,9 +11,10 @@ from mentalize.errors import InputError
 from mentalize.limits import memory_budget
 from mentalize.observers import sampling
 from mentalize.observers.belief_posterior import BeliefPosterior
-from mentalize.observers.btom import BeliefAgent, Stage, Watcher
+from mentalize.observers.btom import BeliefAgent, Watcher
 from mentalize.observers.hypotheses import Hypotheses
 from mentalize.observers.scored import Block, ScoredEpisode, Seen
+from mentalize.observers.stage import Stage
 from mentalize.observers.trellis import ENDED, ImpossibleStep
 from mentalize.planning.choice import Choice
 from mentalize.scenarios.agents import (
@@ -39,7 +40,7 @@ def infer_beliefs(scenarios: Sequence[Scenario]) -> list[BeliefPosterior]:
 def sweep_rationality(
     scenarios: Iterable[Scenario], values: Iterable[float]
 ) -> Iterator[list[BeliefPosterior]]:
-    """`infer_all` at each value of β in turn, sharing all the work that doesn't depend on it."""
+    """`infer_all` at each β in turn, sharing the work that doesn't depend on it."""
     batch = _Batch(list(scenarios))
     for value in values:
         yield batch.posteriors(Parameters(rationality=value).rationality)
@@ -60,7 +61,7 @@ class _Batch:
                 self._sampled.add(number)
             else:
                 for index, recipe in enumerate(recipes):
-                    groups[recipe, scenario.parameters.choice].append((number, index))
+                    groups[recipe, scenario.choice].append((number, index))
         agents = {recipe: planned_agent(recipe) for recipe, _ in groups}
         for scenario, recipes in zip(scenarios, self._recipes, strict=True):
             self._seen.append([_seen(stages(r), scenario, n) for n, r in enumerate(recipes)])
@@ -89,10 +90,11 @@ class _Batch:
                     partial(_itself, agent),
                     table,
                     agent.plan.converged,
+                    self._scenarios[n].parameters.sharpness,
                 )
         posteriors = []
         for number, scenario in enumerate(self._scenarios):
-            choice, n_episodes = chosen(scenario.parameters.choice), len(scenario.walks)
+            choice, n_episodes = chosen(scenario.choice), len(scenario.walks)
             if number in self._sampled:
                 blocks = _sample(scenario, self._recipes[number], self._seen[number], choice)
             else:
@@ -123,7 +125,9 @@ def _sample(
     def score(index: int, hypotheses: Hypotheses) -> ScoredEpisode:
         agent = (make := partial(agent_under, recipes[index], hypotheses))()
         (table,) = Watcher(agent, [seen[index].trellis]).log_likelihoods(choice)
-        return ScoredEpisode(seen[index], hypotheses, make, table, agent.plan.converged)
+        return ScoredEpisode(
+            seen[index], hypotheses, make, table, agent.plan.converged, parameters.sharpness
+        )
 
     spaces, parameters = [recipe.space for recipe in recipes], scenario.parameters
     size = bytes_to_plan(recipes[0], len(spaces[0].beliefs) or sampling.BELIEFS, sampling.DESIRES)

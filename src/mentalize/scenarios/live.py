@@ -135,22 +135,22 @@ class BeliefWatcher:
             trellis = unroll(dynamics, self._states, np.ones(len(self._states)), sighting)
             moved = [
                 filter.advance(dynamics, policy, outer, self._states, before, sighting)
-                for beliefs, policy in Watcher(agent, [trellis]).policies(
-                    scenario.parameters.choice
-                )
+                for beliefs, policy in Watcher(agent, [trellis]).policies(scenario.choice)
                 for outer, before in enumerate(self._messages[beliefs])
             ]
             states, messages = moved[0][0], np.array([after for _, after in moved])
         elif place == UNSEEN:
             raise InputError(_FIRST_UNSEEN)
         else:
-            states, chance = agent.world.first_look(self._worlds, place)
-            true = self._log_world_prior[states // agent.world.n_states].T
+            states, chance = agent.stage.start(self._worlds, place)
+            true = self._log_world_prior[states // agent.stage.n_states].T
             shape = len(hypotheses.beliefs), 1, len(hypotheses.rewards)
             messages = np.zeros(shape) + (np.log(chance) + true)[:, :, None]
         self._states, self._messages, self._step = states, messages, self._step + 1
         priors = hypotheses.log_belief_prior, hypotheses.log_desire_prior
-        beliefs, desires, log_evidence = marginals(log_sum(messages, axis=1), *priors)
+        beliefs, desires, log_evidence = marginals(
+            scenario.parameters.sharpness * log_sum(messages, axis=1), *priors
+        )
         return {
             "step": self._step - 1,
             "desires": dict(

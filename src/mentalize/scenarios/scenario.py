@@ -2,21 +2,28 @@
 
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from mentalize import errors
 from mentalize.errors import InputError, inside, unknown
+from mentalize.planning.choice import Choice
 from mentalize.probabilities import ROW_TOLERANCE
-from mentalize.records import Keyword, Name, OrEmpty
+from mentalize.records import Keyword, Name, OrEmpty, keyword
 from mentalize.scenarios.arrangements import arranged
 from mentalize.scenarios.base import OnMap, check_weights
 from mentalize.scenarios.episodes import Episode, Walk
 from mentalize.scenarios.settings import Parameters, Priors
 from mentalize.worlds.grid import Cell
 
-Model = Literal["btom", "truebel", "noobs", "nocost"]
+Model = Literal["btom", "truebel", "noobs", "nocost", "intentions"]
+
+PRESET = {
+    **{"discount": 1.0, "decisiveness": 0.14, "move_cost": 0.11},
+    **{"sharpness": 4.3, "hesitation": 0.6, "reward_slope": -1.2},
+}
+"""`model: preset` is `intentions` with these, as `replicate food-trucks --cross-validate` fits."""
 
 
 class Scenario(OnMap, Episode):
@@ -31,6 +38,28 @@ class Scenario(OnMap, Episode):
     model: Annotated[Model, Keyword] = "btom"
     parameters: Annotated[Parameters, OrEmpty] = Parameters()
     priors: Annotated[Priors, OrEmpty] = Priors()
+
+    @property
+    def choice(self) -> Choice:
+        """How the agent chooses among its actions, or with `intentions` among those."""
+        own = self.parameters
+        return Choice(own.decisiveness, own.lapse) if self.model == "intentions" else own.choice
+
+    @model_validator(mode="before")
+    @classmethod
+    def _preset(cls, fields: Any) -> Any:
+        """Written out, so that a saved scenario keeps its meaning if the preset is refitted."""
+        if not isinstance(fields, dict) or keyword(fields.get("model")) != "preset":
+            return fields
+        given = fields.get("parameters") or {}
+        given = given.model_dump(exclude_unset=True) if isinstance(given, Parameters) else given
+        with inside("parameters"):
+            if not isinstance(given, dict):
+                raise InputError("should be a set of `key: value` pairs")
+            return fields | {
+                "model": "intentions",
+                "parameters": Parameters(**PRESET).replace(**given),
+            }
 
     @cached_property
     def objects(self) -> tuple[str, ...]:

@@ -90,6 +90,16 @@ class Parameters(SharedParameters):
     """Initial beliefs give each world a multiple of 1 / this."""
     doubt: Probability = 0.075
     """The share of each such belief that is then spread evenly over the worlds."""
+    sharpness: Annotated[float, Field(gt=0, le=1000)] = 1.0
+    """The observer raises the likelihood to this power. Above 1 it is bolder than Bayes' rule."""
+    reward_slope: Annotated[float, Field(ge=-100, le=100)] = 0.0
+    """The prior on the highest of `rewards` is e to this power times that on the lowest."""
+    decisiveness: Amount = 0.1
+    """For `intentions`: β of the choice among them. `rationality` is then that of its steps."""
+    hesitation: Annotated[float, Field(ge=0, lt=1)] = 0.5
+    """For `intentions`: the probability of a pause whenever there is a choice to make."""
+    switch: Probability = 0.01
+    """For `intentions`: the probability of thinking again after any step."""
     hypotheses: Annotated[Literal["auto", "list", "sample"], Keyword] = "auto"
     """Whether to list them all, or to sample. `auto` samples where a list would be too large."""
     effort: Annotated[float, Field(gt=0, le=1e4)] = 1.0

@@ -58,17 +58,17 @@ def simulate(
 def _sample(
     scenario: Scenario, index: int, max_steps: int, random: np.random.Generator
 ) -> dict[str, object]:
-    walk, parameters = scenario.walks[index], scenario.parameters
+    walk = scenario.walks[index]
     weights = true_worlds(scenario, walk.episode.world)
     name = list(weights)[draw(np.array(list(weights.values())), random)]
     recipe, true = recipe_for(scenario, name), (list(scenario.worlds).index(name),)
     agent = planned_agent(recipe)
 
     def policy(state: int) -> Floats:
-        _, advantage = agent.advantages(np.array([state]), slice(None))
-        return probabilities(softmax(advantage, parameters.choice), 0, 0)
+        rows, advantage = agent.advantages(np.array([state]), slice(None))
+        return probabilities(softmax(advantage, scenario.choice), rows[0, 0], 0)
 
-    dynamics, start = stage_of(recipe).dynamics(true), agent.world.first_look(true, walk.places[0])
+    dynamics, start = stage_of(recipe).dynamics(true), agent.stage.start(true, walk.places[0])
     seen = dynamics.shows[sample_states(dynamics, start, policy, max_steps, random)]
     path = [scenario.map.cell(place) for place in seen if place != ENDED]
     return {"world": walk.episode.world, "path": path, "finished": bool(seen[-1] == ENDED)}

@@ -1,18 +1,17 @@
 """A grid with spots on which objects may stand, as in the food-truck experiment."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from mentalize.arrays import Floats, Ints, entries_of
-from mentalize.limits import count, require_memory
 from mentalize.planning.knowledge import EMPTY, Knowledge, reachable_knowledge
 from mentalize.planning.search_kernels import Layout
-from mentalize.planning.tables import Transitions, side_by_side
+from mentalize.planning.tables import Transitions
 from mentalize.worlds.grid import MOVES, Cell, Grid
 from mentalize.worlds.sight import visible_shares
+from mentalize.worlds.ways import Ways, ways_to
 
 ACTIONS = (*MOVES, "stay", "eat")
 _STAY, _EAT = ACTIONS.index("stay"), ACTIONS.index("eat")
@@ -45,25 +44,22 @@ class SpotWorld:
         return Layout(self.grid.successors(MOVES), spot, np.array(self.contents), float(self.slip))
 
     @cached_property
+    def sight(self) -> Floats:
+        """The share of a spot that is visible, as [place, spot]."""
+        return visible_shares(self.grid, list(self.spots))
+
+    @property
     def notice(self) -> Floats:
-        """The chance to notice what is on a spot, as [place, spot]."""
-        return (1 - self.miss) * visible_shares(self.grid, list(self.spots))
+        """The chance to notice what is there."""
+        return (1 - self.miss) * self.sight
 
     @cached_property
     def knowledge(self) -> Knowledge:
         return reachable_knowledge(self.layout.contents, self.notice, self.learns)
 
     @cached_property
-    def distances(self) -> Ints:
-        """The fewest steps, or −1 if there is no way, as [spot, place]."""
-        steps = np.full((len(self.spots), self.eaten), -1)
-        for row, cell in zip(steps, self.spots, strict=True):
-            front, distance = np.array([self.grid.place(cell)]), 0
-            while len(front):
-                row[front], distance = distance, distance + 1
-                front = np.unique(self.layout.successor[front])
-                front = front[row[front] < 0]
-        return steps
+    def ways(self) -> Ways:
+        return ways_to(self.grid, self.spots, self.sight, np.ptp(self.layout.contents, axis=0) > 0)
 
     @property
     def n_states(self) -> int:
@@ -73,30 +69,21 @@ class SpotWorld:
         """The set of worlds and the position in each state."""
         return np.divmod(states % self.n_states, self.eaten + 1)
 
-    def first_look(self, worlds: Sequence[int], place: int) -> tuple[Ints, Floats]:
-        """The states in which an episode may start, and their probabilities in each true world.
+    def first_look(self, world: int, place: int) -> tuple[Ints, Floats]:
+        """The states in which an episode may start, and their probabilities."""
+        _, states, chance = self._look(world, np.array([0]), np.array([place]))
+        return states, chance
 
-        Where several worlds may be true, the i-th has its own states, from i × `n_states` on.
-        """
-        looks = [self._look(world, np.array([0]), np.array([place])) for world in worlds]
-        states = [own + index * self.n_states for index, (_, own, _) in enumerate(looks)]
-        return np.concatenate(states), np.concatenate([chance for _, _, chance in looks])
-
-    def transitions(self, worlds: Sequence[int]) -> Transitions:
-        """What each action really leads to, the look after it included, in each true world."""
+    def count_outcomes(self, world: int) -> int:
+        """Of the looks from every place, with every set of worlds that holds this one."""
         knowledge = self.knowledge
-        by_set = np.diff(knowledge.first).reshape(-1, knowledge.n_views) @ np.bincount(
-            knowledge.view_of
-        )
-        outcomes = int(by_set @ knowledge.members[:, worlds].sum(axis=1))
-        require_memory(
-            160 * self.n_states * len(worlds) + outcomes * (600 if len(worlds) == 1 else 100),
-            f"the {count(self.n_states * len(worlds))} states of position and knowledge",
-            "Use fewer worlds or a smaller map",
-        )
-        return side_by_side([self._transitions(world) for world in worlds])
+        by_view = np.diff(knowledge.first).reshape(-1, knowledge.n_views)[
+            knowledge.members[:, world]
+        ]
+        return int(by_view.sum(axis=0)[knowledge.view_of].sum())
 
-    def _transitions(self, world: int) -> Transitions:
+    def transitions(self, world: int) -> Transitions:
+        """What each action really leads to, the look after it included, if `world` is true."""
         knowledge, layout = self.knowledge, self.layout
         sets = np.flatnonzero(knowledge.members[:, world])
         known = np.repeat(sets, self.eaten)
