@@ -7,8 +7,20 @@ if TYPE_CHECKING:
     from mentalize.complexity.clique import reduce_clique as reduce_clique
     from mentalize.complexity.tractability import tractability as tractability
     from mentalize.errors import InputError as InputError
+    from mentalize.fitting.design import design as design
+    from mentalize.fitting.fits import compare as compare
+    from mentalize.fitting.fits import fit as fit
+    from mentalize.fitting.models import Model as Model
+    from mentalize.fitting.recovery import recover as recover
+    from mentalize.fitting.recovery import simulate_ratings as simulate_ratings
+    from mentalize.fitting.results import Comparison as Comparison
+    from mentalize.fitting.results import Fit as Fit
+    from mentalize.fitting.results import Recovery as Recovery
+    from mentalize.fitting.study import Study as Study
+    from mentalize.fitting.sweep import Running as Running
     from mentalize.formats.loading import load as load
     from mentalize.formats.loading import save as save
+    from mentalize.formats.ratings_file import load_ratings as load_ratings
     from mentalize.formats.track_file import load_tracks as load_tracks
     from mentalize.networks.network import Network as Network
     from mentalize.observers.belief_posterior import BeliefPosterior as BeliefPosterior
@@ -47,7 +59,15 @@ _NAMES = {
     "complexity.clique": ["reduce_clique"],
     "complexity.tractability": ["tractability"],
     "errors": ["InputError"],
+    "fitting.design": ["design"],
+    "fitting.fits": ["compare", "fit"],
+    "fitting.models": ["Model"],
+    "fitting.recovery": ["recover", "simulate_ratings"],
+    "fitting.results": ["Comparison", "Fit", "Recovery"],
+    "fitting.study": ["Study"],
+    "fitting.sweep": ["Running"],
     "formats.loading": ["load", "save"],
+    "formats.ratings_file": ["load_ratings"],
     "formats.track_file": ["load_tracks"],
     "networks.network": ["Network"],
     "observers.belief_posterior": ["BeliefPosterior"],

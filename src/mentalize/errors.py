@@ -24,6 +24,9 @@ class InputError(ValueError):
         self.file = file
         self.line = line
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return InputError, (self.cause,), self.__dict__  # whole, when it comes back from a worker
+
     def __str__(self) -> str:
         field = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in self.field)
         parts = [self.file, self.line and f"line {self.line}", field.removeprefix(".")]

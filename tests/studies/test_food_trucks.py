@@ -12,6 +12,7 @@ from numpy.testing import assert_allclose
 from scipy.io import loadmat
 
 from mentalize import InputError, infer_all
+from mentalize.scenarios.scenario import PRESET
 from mentalize.studies.food_trucks import load_ratings, ratings, replication, trials
 from tests.support import data
 
@@ -104,3 +105,21 @@ def test_no_server_is_a_clear_error(tmp_path, monkeypatch):
         deaf.bind(("127.0.0.1", 0))
         with pytest.raises(InputError, match=r"cannot download.*--data"):
             ratings.download(f"http://127.0.0.1:{deaf.getsockname()[1]}/", "0" * 64, tmp_path)
+
+
+def test_the_preset_predicts_held_out_ratings_better_than_the_published_model(run):
+    arguments = "--data", data("food-trucks"), "--cross-validate", "--json"
+    result = run("replicate", "food-trucks", *arguments).json
+    held = {
+        fit["model"]: (fit["desire_r"], fit["belief_r"])
+        for fit in result["fits"]
+        if fit["held_out"]
+    }
+    assert_allclose(held["btom-exact"], [0.902, 0.763], atol=0.002)
+    assert held["preset"][0] >= 0.91
+    assert held["preset"][1] >= 0.85
+    assert all(own["interval"][0] > 0 for own in result["held_out"]["differences"])
+    preset = result["held_out"]["fits"][0]
+    assert len(preset["folds"]) == 7
+    for name, fitted in preset["parameters"].items():
+        assert PRESET[name] == pytest.approx(fitted["value"], rel=0.1)

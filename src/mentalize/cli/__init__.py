@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from mentalize.cli import explain, goals, infer, replicate
+from mentalize.cli import explain, fitting, goals, infer, replicate
 from mentalize.cli.output import printable
 from mentalize.errors import InputError
 
@@ -28,6 +28,7 @@ for command in (
         goals.stimuli,
     ),
     *(explain.explain, explain.behave, explain.tractability, explain.convert),
+    *(fitting.fit, fitting.compare, fitting.recover, fitting.rate, fitting.design),
 ):
     app.command()(command)
 app.add_typer(explain.reduce, name="reduce")

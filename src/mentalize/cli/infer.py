@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import asdict
 from heapq import nlargest
-from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -23,7 +21,7 @@ from mentalize.cli.options import (
     pairs,
     scenario_from,
 )
-from mentalize.cli.output import bar, print_json, print_table, say, working
+from mentalize.cli.output import bar, drawn, print_json, print_table, say, working
 
 if TYPE_CHECKING:
     from mentalize import BeliefPosterior, Scenario
@@ -123,7 +121,7 @@ def simulate(
         print_json(sampled.content())
         return
     for episode in getattr(sampled, "episodes", None) or [sampled]:
-        say(_drawn(sampled.map.rows, episode.path) + f"\n{len(episode.path) - 1} steps")
+        say(drawn(sampled.map.rows, episode.path) + f"\n{len(episode.path) - 1} steps")
 
 
 def demo() -> None:
@@ -133,7 +131,7 @@ def demo() -> None:
     scenario = trials()[FIGURE_2 - 1].scenario
     say("A student (S) goes for lunch. The Korean truck is in sight, at a. Behind the building,")
     say("at b, there may be the Lebanese truck (world L), the Mexican one (M) or none (N).\n")
-    say(_drawn(scenario.map.rows, scenario.path or ()))
+    say(drawn(scenario.map.rows, scenario.path or ()))
     say("\nThe student passes the Korean truck, looks round the corner (o), sees the Lebanese")
     say("truck, and turns back to eat Korean.\n")
     posterior = mentalize.infer(scenario)
@@ -187,15 +185,3 @@ def _print_footing(result: dict[str, Any]) -> None:
         )
     elif not result["exact"]:
         say("Not exact: some hidden states were left out, or planning stopped before it converged.")
-
-
-def _drawn(rows: Sequence[str], path: Sequence[Any]) -> str:
-    """The map, with an arrow where the path last left each cell and `o` where it paused."""
-    marks = {(0, -1): "^", (1, 0): ">", (0, 1): "v", (-1, 0): "<", (0, 0): "o"}
-    drawn = {(x, y): marks.get((u - x, v - y), "*") for (x, y), (u, v) in pairwise(path)}
-    drawn[path[0]] = "S"
-    lines = (
-        " ".join(drawn.get((x, y), cell) if cell == "." else cell for x, cell in enumerate(row))
-        for y, row in enumerate(rows)
-    )
-    return "\n".join(f"    {line}" for line in lines)

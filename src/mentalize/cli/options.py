@@ -23,6 +23,9 @@ TimeLimit = Annotated[
 Seed = Annotated[int, typer.Option(min=0, help="The seed of the random numbers.")]
 Output = Annotated[Path | None, typer.Option("--output", "-o", help="Where to write the result.")]
 Data = Annotated[Path | None, typer.Option(metavar="DIR", help="A folder with the authors' files.")]
+Folder = Annotated[
+    Path | None, typer.Option("--output", "-o", metavar="DIR", help="Write files here too.")
+]
 NeededData = Annotated[Path, typer.Option(metavar="DIR", help="A folder with the data.")]
 ScenarioFile = Annotated[Path, typer.Argument(metavar="SCENARIO", help="A YAML or JSON scenario.")]
 

@@ -2,12 +2,14 @@
 
 from dataclasses import asdict
 from itertools import groupby
+from typing import Annotated, Any
 
 import typer
 
 import mentalize
+from mentalize.cli.fitting import print_comparison
 from mentalize.cli.options import Data, Json, NeededData
-from mentalize.cli.output import print_json, print_table, working
+from mentalize.cli.output import print_json, print_table, say, working
 
 app = typer.Typer(help="Reproduce a published result.", no_args_is_help=True, rich_markup_mode=None)
 
@@ -15,15 +17,37 @@ app = typer.Typer(help="Reproduce a published result.", no_args_is_help=True, ri
 @app.command()
 def food_trucks(
     data: Data = None,
+    cross_validate: Annotated[
+        bool,
+        typer.Option("--cross-validate", help="Also fit the preset, and score on held-out trials."),
+    ] = False,
     json: Json = False,
 ) -> None:
     """Fit BToM and its lesions to people's ratings (Baker, Saxe & Tenenbaum 2011)."""
     from mentalize.studies.food_trucks import load_ratings, replicate
 
-    result = replicate(load_ratings(data))
+    with working("Fitting") as progress:
+        result, comparison = replicate(ratings := load_ratings(data)), None
+        if cross_validate:
+            from mentalize.studies.food_trucks import held_out
+
+            comparison = held_out.cross_validate(ratings, mentalize.Running(progress=progress))
     if json:
-        print_json(result.to_dict())
+        content = result.to_dict()
+        if comparison:
+            content["fits"] += held_out.rows(comparison)
+            content["held_out"] = comparison.to_dict()
+        print_json(content)
         return
+    _print_food_trucks(result)
+    if comparison:
+        say(
+            f"The preset is `{comparison.fits[0].model}`, chosen and fitted inside each of 7 folds."
+        )
+        print_comparison(comparison)
+
+
+def _print_food_trucks(result: Any) -> None:
     print_table(
         "Correlation with people's mean ratings, at each model's best parameters",
         ["model", "trials", "β", "ν", "desire r", "published", "belief r", "published"],
@@ -96,6 +120,25 @@ def tractability(json: Json = False) -> None:
         rows = [(f"{m.value:g}", *(f"{work:,}" for work in m.work.values())) for m in group]
         title = f"Measured work against {varied}, with {held}"
         print_table(title, [varied, *result.measurements[0].work], rows)
+
+
+@app.command()
+def doors_keys_gems(data: NeededData, json: Json = False) -> None:
+    """Fit the goal models to people's judgements (Alanqary et al. 2021), one stimulus left out."""
+    from mentalize.studies.doors_keys_gems.replication import authors_r, replicate
+    from mentalize.studies.doors_keys_gems.stimuli import load_stimuli
+
+    with working("Fitting") as progress:
+        result = replicate(stimuli := load_stimuli(data), mentalize.Running(progress=progress))
+    theirs = authors_r(stimuli)
+    if json:
+        print_json(result.to_dict() | {"authors_r": theirs})
+        return
+    print_comparison(result)
+    if theirs is not None:
+        say(
+            f"The authors' stored predictions, fitted to all the judgements, have r = {theirs:.3f}."
+        )
 
 
 @app.command()

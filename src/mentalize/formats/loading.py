@@ -3,21 +3,25 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from mentalize.errors import InputError, inside
+from mentalize.errors import InputError, find, inside
+from mentalize.fitting.results import KINDS, Result
+from mentalize.fitting.study import Study
 from mentalize.formats import bip_file, pomdp_file, uai
 from mentalize.formats.documents import read_document, write_document
 from mentalize.formats.files import FilePath, read_text, suffix_of, write_text
 from mentalize.formats.moving_ai import read_map
 from mentalize.formats.network_text import MAX_BYTES
+from mentalize.formats.study_file import StudyFile
 from mentalize.networks.network import Network
 from mentalize.observers.bip import BipModel
 from mentalize.planning.pomdp import Pomdp
 from mentalize.records import keyword
-from mentalize.scenarios.base import OnMap
+from mentalize.scenarios.base import BaseScenario, OnMap
 from mentalize.scenarios.goal_inference import bip_model
 from mentalize.scenarios.goal_scenario import GoalScenario
 from mentalize.scenarios.pomdp_scenario import PomdpScenario
@@ -26,6 +30,8 @@ from mentalize.scenarios.scenario import Scenario
 # The module that parses and renders each.
 _NETWORKS = {".bif": "bif", ".uai": "uai"} | dict.fromkeys([".xmlbif", ".bifxml", ".xml"], "xmlbif")
 _USES = {
+    Study: "a study, which is for `fit`, `compare` and `recover`",
+    Result: "a saved result",
     Pomdp: "a POMDP, which is for `plan`",
     PomdpScenario: "a scenario in a POMDP, which is for `infer`",
     Network: "a network, which is for `explain`",
@@ -36,7 +42,7 @@ _USES = {
 
 
 def load(path: FilePath) -> Any:
-    """A scenario or a BIP model from YAML or JSON, a BIF, XMLBIF or UAI network, or a POMDP."""
+    """A scenario, BIP model, study or result from YAML or JSON; a network; or a POMDP."""
     with opened(path) as loaded:
         return loaded
 
@@ -62,12 +68,33 @@ def _read(path: FilePath) -> Iterator[Any]:
             yield _pomdp(Path(path))
         return
     with read_document(path) as content:
-        if "pomdp" in map(keyword, content):
-            yield PomdpScenario(**_with_files(content, Path(path).parent))
-        elif {"policy", "transition", "states"} & set(map(keyword, content)):
-            yield bip_file.BipFile(**content).model()
-        else:
-            yield scenario_of(_with_files(content, Path(path).parent))
+        yield _from_content(content, Path(path).parent)
+
+
+def _from_content(content: dict[str, Any], folder: Path) -> Any:
+    keys = set(map(keyword, content))
+    if "result" in keys:
+        with inside("result"):
+            kind = KINDS[find("kind of result", content.get("result"), KINDS)]
+        return kind(**content)
+    if "trials" in keys:
+        return StudyFile(**content).study(folder, partial(_trial, folder))
+    if {"policy", "transition"} & keys:
+        return bip_file.BipFile(**content).model()
+    return _any_scenario(content, folder)
+
+
+def _any_scenario(content: dict[str, Any], folder: Path) -> BaseScenario:
+    content = _with_files(content, folder)
+    return PomdpScenario(**content) if "pomdp" in map(keyword, content) else scenario_of(content)
+
+
+def _trial(folder: Path, name: str, given: Path | dict[str, Any]) -> BaseScenario:
+    if isinstance(given, dict):
+        with inside("trials", name):
+            return _any_scenario(given, folder)
+    with read_document(given) as content:
+        return _any_scenario(content, given.parent)
 
 
 def _with_files(content: dict[str, Any], folder: Path) -> dict[str, Any]:
@@ -106,14 +133,19 @@ def load_evidence(path: FilePath, model: Network | BipModel) -> dict[str, Any]:
         return uai.parse_evidence(read_text(path, MAX_BYTES), network)
 
 
-def save(thing: OnMap | BipModel | Network, path: FilePath) -> list[Path]:
+def save(thing: OnMap | BipModel | Network | Result, path: FilePath) -> list[Path]:
     """Write a file that `load` reads, and return the files written.
 
     A network format holds no observations, so those of a BIP model go in a second file: its name
     with `.evid` added for UAI, and otherwise with `.evidence.json`.
     """
+    if isinstance(thing, Result):
+        if suffix_of(path) != ".json":
+            raise InputError("a result's name should end in .json", file=path)
+        write_document(path, thing.to_dict())
+        return [Path(path)]
     if not isinstance(thing, OnMap | BipModel | Network):
-        raise InputError("only a scenario on a map, a BIP model or a network can be saved")
+        raise InputError("only a scenario on a map, a BIP model, a network or a fit can be saved")
     module = _NETWORKS.get(suffix_of(path))
     if module and isinstance(thing, GoalScenario):
         thing = bip_model(thing)

@@ -131,7 +131,9 @@ def numbers_in(table: pd.DataFrame, column: str) -> Floats:
         text = table[column].astype(str).str.lower().str.replace("−", "-")
         commas = text.str.contains(",", regex=False).to_numpy()
         grouped = text.str.fullmatch(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d*)?").to_numpy()
-        if commas.any() and (grouped[commas].all() or text.str.contains(".", regex=False).any()):
+        # Spreadsheets put semicolons between cells just where the comma marks decimals.
+        unclear = grouped[commas].all() and table.attrs.get("separator") != ";"
+        if commas.any() and (unclear or text.str.contains(".", regex=False).any()):
             row = int(commas.argmax())
             cause = f"the comma in {text.iloc[row]!r} may mark decimals or thousands"
             raise fault(table, row, f"{cause}; save numbers as 1234.5", column) from None

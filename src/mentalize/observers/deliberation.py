@@ -18,6 +18,7 @@ from mentalize.planning.search import SearchPlan
 from mentalize.planning.tables import Transitions
 from mentalize.worlds.grid import MOVES
 from mentalize.worlds.spots import ACTIONS, SpotWorld
+from mentalize.worlds.ways import GOOD_VIEW
 
 _STAY, _EAT = ACTIONS.index("stay"), ACTIONS.index("eat")
 _WAIT = 0
@@ -75,6 +76,13 @@ class DeliberateStage(Stage):
         actions[:, _STAY] += pauses * choices.sum(axis=1)
         return np.asarray(actions)
 
+    def best_ways(self, plan: SearchPlan, states: Ints, belief: int) -> tuple[Ints, Ints]:
+        """As [state, desire]: the way that it is on or likes best, or −1 for waiting, and the
+        object that it knows to be at the end of that, or EMPTY."""
+        rows, advantage = self.advantages(plan, states, slice(belief, belief + 1))
+        way = advantage.argmax(axis=1)[rows[0]] - 1
+        return way, np.take_along_axis(self._is_open(*self.world.split(states))[1], way, axis=1)
+
     def _phase(self, states: Ints) -> Ints:
         return states % self.n_states // self.world.n_states
 
@@ -85,7 +93,10 @@ class DeliberateStage(Stage):
         low, high = (
             bound(contents, axis=1)[known][:, ways.spot] for bound in (np.nanmin, np.nanmax)
         )
-        distance, in_sight = ways.distance[:, places].T, world.sight[places][:, ways.spot] > 0
+        distance, in_sight = (
+            ways.distance[:, places].T,
+            world.sight[places][:, ways.spot] >= GOOD_VIEW,
+        )
         to_eat = np.where(low < high, in_sight, low != EMPTY)
         is_spot = np.arange(len(ways.spot)) < len(world.spots)
         is_open = np.where(is_spot, to_eat, (low < high) & (distance > 0)) & (distance >= 0)

@@ -88,15 +88,24 @@ class GoalPosterior:
         steps = len(self._trellis.first_node) - 1
         return self._timeline(np.tile(self._split(self._final)["goal"], (steps, 1)))
 
-    @property
+    @cached_property
     def goals_by_step(self) -> Floats:
         """`filtered.goals` as a plain array."""
         return self._by_step(self._by_goal, self._agent.shape[0])
 
-    @property
+    @cached_property
     def joint_by_step(self) -> Floats:
         """As that, for each combination of simultaneous goals."""
         return self._by_step(self._by_goal, self._agent.n_combinations)
+
+    def expected_by_step(self, kind: str) -> Floats:
+        """[step, item]: for `goal` their probabilities, or each expected `cost` or `reward`."""
+        if kind == "goal":
+            return self.goals_by_step
+        values = np.meshgrid(*self._agent.goals.values(), indexing="ij")
+        pairs = zip(self._agent.goals, values, strict=True)
+        columns = [own.ravel().astype(float) for name, own in pairs if name.startswith(kind)]
+        return np.asarray(self.joint_by_step @ np.array(columns).T)
 
     @property
     def next_action(self) -> pd.Series[float]:

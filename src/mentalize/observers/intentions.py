@@ -13,6 +13,7 @@ import numpy as np
 
 from mentalize.arrays import Floats, Ints
 from mentalize.observers.btom import BeliefAgent
+from mentalize.observers.deliberation import DeliberateStage
 from mentalize.planning.knowledge import EMPTY
 from mentalize.worlds.grid import MOVES
 from mentalize.worlds.spots import ACTIONS
@@ -64,7 +65,13 @@ class IntentionTable:
         """The number of the intention for each [state, desire], with this initial belief."""
         agent = self._agent
         known, place = agent.world.split(states)
-        place = np.minimum(place, agent.world.eaten - 1)  # none is read once it has eaten
+        if (eaten := place == agent.world.eaten).any():  # none is read there, so any state will do
+            states, place = states - eaten, place - eaten
+        if isinstance(agent.stage, DeliberateStage):
+            way, food = agent.stage.best_ways(agent.plan, states, belief)
+            spot = agent.world.ways.spot[way]
+            goes = np.where(way < len(agent.world.spots), self._meal(spot, food), 2 + spot)
+            return np.where(way < 0, 0, goes)
         found = np.empty((len(states), len(agent.hypotheses.rewards)), dtype=np.int64)
         for worlds in np.unique(known).tolist():
             if (key := int(agent.plan.held_of[worlds, belief])) not in self._by_belief:
@@ -72,22 +79,22 @@ class IntentionTable:
             found[known == worlds] = self._by_belief[key][place[known == worlds]]
         return found
 
+    def _meal(self, spot: Ints, food: Ints) -> Ints:
+        n_spots, n_objects = len(self._agent.world.spots), len(self._agent.plan.rewards)
+        return 2 + n_spots + spot * (n_objects + 1) + np.where(food == EMPTY, n_objects, food)
+
     def _everywhere(self, held: int) -> Ints:
         """[place, desire]."""
         world, plan = self._agent.world, self._agent.plan
-        places, n_spots, n_objects = np.arange(world.eaten), len(world.spots), len(plan.rewards)
+        places = np.arange(world.eaten)
         contents = world.layout.contents[plan.held[held] > 0]
         is_open = (contents != contents[0]).any(axis=0)
-        meal = (
-            2
-            + n_spots
-            + np.arange(n_spots) * (n_objects + 1)
-            + np.where(is_open, n_objects, contents[0])
-        )
+        meal = self._meal(np.arange(len(world.spots)), np.where(is_open, EMPTY, contents[0]))
         telling = world.notice * is_open * world.learns
         sees = np.where(telling.any(axis=1), 2 + telling.argmax(axis=1), -1)
 
         q = plan.action_values(np.full(len(places), held), places)
+        q[:, ACTIONS.index("stay")] -= _TIE  # where waiting is free, it ties with the best
         best, value = q.argmax(axis=1), q.max(axis=1)
         moves, eats = best < len(MOVES), best == ACTIONS.index("eat")
         after = np.where(

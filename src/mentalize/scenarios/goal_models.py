@@ -1,6 +1,7 @@
 """From a scenario about goals to its planned model."""
 
 from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import replace
 from functools import cache
 from itertools import product
 from math import prod
@@ -113,7 +114,17 @@ def _domain_agent(scenario: DomainScenario) -> GoalAgent:
         goals = {"goal": tuple(world.goals)}
         return _planned(dynamics, discount, aims, goals, vias, world.actions, False), size
 
-    return remembered((world, discount, vias), make)
+    agent, myopia = remembered((world, discount, vias), make), scenario.parameters.myopia
+    if not myopia:
+        return agent
+    blended = [
+        replace(
+            route,
+            cost_to_go=myopia * guess + ((1 - myopia) * route.cost_to_go if myopia < 1 else 0),
+        )
+        for route, guess in zip(agent.routes, world.estimates, strict=False)
+    ]
+    return replace(agent, routes=blended + agent.routes[len(blended) :])
 
 
 def _require_room(n_routes: int, n_states: int, n_costs: int) -> int:

@@ -20,8 +20,8 @@ from mentalize.worlds.grid import Cell
 Model = Literal["btom", "truebel", "noobs", "nocost", "intentions"]
 
 PRESET = {
-    **{"discount": 1.0, "decisiveness": 0.14, "move_cost": 0.11},
-    **{"sharpness": 4.3, "hesitation": 0.6, "reward_slope": -1.2},
+    **{"discount": 1.0, "decisiveness": 0.15, "move_cost": 0.1},
+    **{"sharpness": 3.5, "hesitation": 0.5, "reward_slope": -1.2},
 }
 """`model: preset` is `intentions` with these, as `replicate food-trucks --cross-validate` fits."""
 

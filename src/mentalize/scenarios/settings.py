@@ -48,9 +48,7 @@ class PomdpParameters(SharedParameters):
     seed: Seed = 0
 
 
-class DomainParameters(SharedParameters):
-    """For goals in a user's own world, which has its own costs and transitions."""
-
+class _GoalModelParameters(SharedParameters):
     rationality: Amount = 1.0
     discount: Probability = 1.0
     switch: Probability = 0.1
@@ -59,7 +57,14 @@ class DomainParameters(SharedParameters):
     """For `subgoals`: the probability that the agent first heads for a via point."""
 
 
-class GoalParameters(DomainParameters):
+class DomainParameters(_GoalModelParameters):
+    """For goals in a user's own world, which has its own costs and transitions."""
+
+    myopia: Probability = 0.0
+    """The share of the agent's costs to go that comes from the domain's `estimate`, not a plan."""
+
+
+class GoalParameters(_GoalModelParameters):
     """For goals on a map."""
 
     move_cost: Amount = 1.0

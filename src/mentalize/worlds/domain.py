@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -34,6 +34,10 @@ class Domain(ABC):
     def cost(self, state: Any, action: Any) -> float:
         return 1.0
 
+    def estimate(self, state: Any, goal: str) -> float:
+        """A rough cost to the goal, as it would look at a glance. It matters only with `myopia`."""
+        return 0.0
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class World:
@@ -45,6 +49,7 @@ class World:
     cost: Floats  # [state × action]
     goals: dict[str, Ints]  # the states that meet each
     start: int
+    estimate: Callable[[Any, str], float] = lambda state, goal: 0.0
 
     @classmethod
     def compile(cls, domain: Domain, max_states: int = MAX_STATES) -> Self:
@@ -70,7 +75,8 @@ class World:
             name: [index for index, state in enumerate(states) if is_met(state)]
             for name, is_met in domain.goals.items()
         }
-        return cls._of(states, list(actions), np.array(entries, dtype=float), goals, 0)
+        world = cls._of(states, list(actions), np.array(entries, dtype=float), goals, 0)
+        return replace(world, estimate=domain.estimate)
 
     @classmethod
     def from_arrays(
@@ -163,6 +169,17 @@ class World:
         if action not in self.actions:
             raise InputError(unknown("action", action, map(str, self.actions)))
         return self.actions.index(action)
+
+    @cached_property
+    def estimates(self) -> Floats:
+        """[goal, state]."""
+        table = np.array(
+            [[self.estimate(state, goal) for state in self.states] for goal in self.goals],
+            dtype=float,
+        )
+        if not np.isfinite(table).all():
+            raise InputError("the domain's `estimate` should be a finite number")
+        return table
 
     def __repr__(self) -> str:
         return f"<World of {len(self.states):,} states, with goals {', '.join(self.goals)}>"

@@ -8,7 +8,7 @@ import numpy as np
 from mentalize.arrays import Bools, Floats, Ints
 from mentalize.worlds.grid import DIAGONALS, MOVES, Cell, Grid
 
-_GOOD_VIEW = 0.5  # of a spot's area
+GOOD_VIEW = 0.5 - 1e-9  # of a spot's area
 
 
 class Ways(NamedTuple):
@@ -24,7 +24,7 @@ def ways_to(grid: Grid, spots: Sequence[Cell], sight: Floats, hidden: Bools) -> 
     successor, around = grid.successors(MOVES), grid.successors(MOVES | DIAGONALS)
     ends = [(spot, np.array([grid.place(cell)])) for spot, cell in enumerate(spots)]
     for spot in np.flatnonzero(hidden).tolist():
-        good = sight[:, spot] >= _GOOD_VIEW - 1e-9
+        good = sight[:, spot] >= GOOD_VIEW
         edge = good & ~good[successor].all(axis=1)
         while edge.any():
             stretch = _spread(np.where(edge[around], around, -1), np.flatnonzero(edge)[:1])[0] >= 0

@@ -1,0 +1,1 @@
+"""The doors-keys-gems experiment of Alanqary et al. (2021)."""

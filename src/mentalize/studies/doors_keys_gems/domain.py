@@ -28,6 +28,7 @@ class DoorsKeysGems(Domain):
         self.items = items
         self.start = State(start, frozenset(doors), frozenset(items), frozenset())
         self.goals = {name: partial(_holds, name) for name in items if name.startswith("gem")}
+        self._steps = {name: self._steps_to(items[name]) for name in self.goals}
 
     def actions(self, state: State) -> Iterator[str]:
         for direction in _STEPS:
@@ -50,6 +51,18 @@ class DoorsKeysGems(Domain):
                 return state._replace(locked=state.locked - {door}, held=state.held - {key})
             case _:
                 return state._replace(cell=_beside(state.cell, action))
+
+    def estimate(self, state: State, goal: str) -> float:
+        """The walk to the gem, as though no door were locked."""
+        return 0 if goal in state.held else 1 + self._steps[goal].get(state.cell, len(self.floor))
+
+    def _steps_to(self, target: Cell) -> dict[Cell, int]:
+        steps, queue = {target: 0}, [target]
+        for cell in queue:
+            for there in {_beside(cell, way) for way in _STEPS} & self.floor - steps.keys():
+                steps[there] = steps[cell] + 1
+                queue.append(there)
+        return steps
 
 
 def _holds(name: str, state: State) -> bool:

@@ -1,0 +1,286 @@
+"""The commands for studies."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+import mentalize
+from mentalize.cli.options import (
+    Folder,
+    Json,
+    Model,
+    Output,
+    ScenarioFile,
+    Seed,
+    Settings,
+    pairs,
+    scenario_from,
+)
+from mentalize.cli.output import drawn, print_json, print_table, say, working
+from mentalize.errors import InputError
+
+if TYPE_CHECKING:
+    from mentalize import Comparison, Fit, Running, Study
+
+StudyFile = Annotated[Path, typer.Argument(metavar="STUDY", help="A YAML or JSON study.")]
+Models = Annotated[list[str] | None, typer.Option("--model", help="A model. Repeat it for each.")]
+Free = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="NAME[=LOW:HIGH|=A,B,C]",
+        help="A parameter to fit; by default, rationality. May be repeated.",
+    ),
+]
+Grid = Annotated[
+    int | None, typer.Option(metavar="N", help="Try N values of each, and use no optimiser.")
+]
+Workers = Annotated[int, typer.Option(min=1, help="Local processes, with the extra `cluster`.")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to run on.")
+]
+Checkpoint = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Keep progress here, and resume from it.")
+]
+Raters = Annotated[int, typer.Option(help="How many to simulate.")]
+Noise = Annotated[
+    float, typer.Option(help="A rating's standard deviation, as a share of the scale.")
+]
+
+
+def _models(
+    names: list[str] | list[None] | None, free: list[str] | None, settings: list[str] | None
+) -> list[Any]:
+    ranges: dict[str, Any] = {}
+    fixed = pairs("--set", settings)
+    for text in free or ([] if "rationality" in fixed else ["rationality"]):
+        name, _, given = (part.strip() for part in text.partition("="))
+        ranges[name] = (
+            tuple(given.split(":")) if ":" in given else given.split(",") if given else None
+        )
+    return [mentalize.Model(name, ranges, fixed) for name in names or [None]]
+
+
+@contextmanager
+def _study(file: Path, output: Path | None, *where: Any) -> Iterator[tuple[Study, Running]]:
+    from mentalize.formats.loading import opened
+
+    # Found out now, and not after the work.
+    if output and (output.suffix.lower() != ".json" or not output.parent.is_dir()):
+        raise InputError("the name should end in .json, in a folder that exists", file=output)
+    with working("Fitting") as progress, opened(file, mentalize.Study) as study:
+        workers, scheduler, checkpoint = where
+        yield study, mentalize.Running(workers, scheduler, checkpoint, progress)
+
+
+def _is_told(result: Any, output: Path | None, json: bool) -> bool:
+    if output:
+        mentalize.save(result, output)
+    if json:
+        print_json(result.to_dict())
+    return json
+
+
+def fit(
+    file: StudyFile,
+    model: Model = None,
+    free: Free = None,
+    settings: Settings = None,
+    grid: Grid = None,
+    cross_validate: Annotated[bool, typer.Option(help="Score on held-out trials.")] = True,
+    workers: Workers = 1,
+    scheduler: Scheduler = None,
+    checkpoint: Checkpoint = None,
+    seed: Seed = 0,
+    output: Output = None,
+    json: Json = False,
+) -> None:
+    """Fit a model's parameters to people's ratings."""
+    (chosen,) = _models([model] if model else None, free, settings)
+    with _study(file, output, workers, scheduler, checkpoint) as (study, running):
+        result = mentalize.fit(
+            study, chosen, grid=grid, cross_validate=cross_validate, seed=seed, running=running
+        )
+    if not _is_told(result, output, json):
+        _print_fits([result])
+
+
+def compare(
+    file: StudyFile,
+    models: Models = None,
+    free: Free = None,
+    settings: Settings = None,
+    grid: Grid = None,
+    workers: Workers = 1,
+    scheduler: Scheduler = None,
+    checkpoint: Checkpoint = None,
+    seed: Seed = 0,
+    output: Output = None,
+    json: Json = False,
+) -> None:
+    """Fit two or more models, and compare them on held-out trials."""
+    with _study(file, output, workers, scheduler, checkpoint) as (study, running):
+        result = mentalize.compare(
+            study, _models(models, free, settings), grid=grid, seed=seed, running=running
+        )
+    if not _is_told(result, output, json):
+        print_comparison(result)
+
+
+def recover(
+    file: StudyFile,
+    models: Models = None,
+    free: Free = None,
+    settings: Settings = None,
+    repeats: Annotated[int, typer.Option(help="Simulated experiments for each model.")] = 20,
+    raters: Raters = 16,
+    noise: Noise = 0.15,
+    grid: Grid = None,
+    workers: Workers = 1,
+    scheduler: Scheduler = None,
+    checkpoint: Checkpoint = None,
+    seed: Seed = 0,
+    output: Output = None,
+    json: Json = False,
+) -> None:
+    """Simulate raters and refit, to see whether a study can tell parameters and models apart."""
+    with _study(file, output, workers, scheduler, checkpoint) as (study, running):
+        options: dict[str, Any] = {
+            "repeats": repeats,
+            "raters": raters,
+            "noise": noise,
+            "grid": grid,
+        }
+        result = mentalize.recover(
+            study, _models(models, free, settings), seed=seed, running=running, **options
+        )
+    if _is_told(result, output, json):
+        return
+    rows = [(own.model, own.parameter, f"{own.rank_correlation:.2f}") for own in result.parameters]
+    print_table("True against fitted values", ["model", "parameter", "rank correlation"], rows)
+    if len(result.chosen) > 1:
+        shares = [
+            (name, *(f"{p:.0%}" for p in own.values())) for name, own in result.chosen.items()
+        ]
+        print_table("How often each model is judged best", ["made by", *result.chosen], shares)
+
+
+def rate(
+    file: StudyFile,
+    output: Annotated[Path, typer.Option("--output", "-o", help="A .csv or .xlsx file.")],
+    model: Model = None,
+    settings: Settings = None,
+    raters: Raters = 16,
+    noise: Noise = 0.15,
+    seed: Seed = 0,
+) -> None:
+    """Write the ratings of simulated people who follow a model."""
+    from mentalize.formats.loading import opened
+    from mentalize.formats.sheets import write_sheet
+
+    if output.exists():
+        raise InputError("this file exists, and may hold real ratings; name another", file=output)
+    with working("Rating"), opened(file, mentalize.Study) as study:
+        chosen = mentalize.Model(model, settings=pairs("--set", settings))
+        write_sheet(
+            mentalize.simulate_ratings(study, chosen, raters=raters, noise=noise, seed=seed), output
+        )
+    say(f"Wrote {output}")
+
+
+def design(
+    file: ScenarioFile,
+    models: Models = None,
+    settings: Settings = None,
+    top: Annotated[int, typer.Option(metavar="K", help="How many paths to keep.")] = 3,
+    walks: Annotated[int, typer.Option(help="How many walks to search.")] = 200,
+    seed: Seed = 0,
+    output: Folder = None,
+    json: Json = False,
+) -> None:
+    """Search a map for the paths on which two models disagree most."""
+    from mentalize.formats.files import make_folder
+
+    if not models or len(models) != 2:
+        raise InputError("give --model twice")
+    with working("Searching") as progress, scenario_from(file, None, settings) as scenario:
+        found = mentalize.design(
+            scenario, models[0], models[1], top=top, walks=walks, seed=seed, progress=progress
+        )
+    for rank, own in enumerate(found if output else (), 1):
+        mentalize.save(own.scenario, make_folder(output or "") / f"path-{rank}.yaml")
+    if json:
+        paths = [
+            {"size": own.size, "answers": own.answers, "scenario": own.scenario.content()}
+            for own in found
+        ]
+        print_json({"models": models, "seed": seed, "paths": paths})
+        return
+    for rank, own in enumerate(found, 1):
+        say(drawn(own.scenario.map.rows, own.scenario.path or ()))
+        rows = [(name, f"{a:.2f}", f"{b:.2f}") for name, (a, b) in own.answers.items()]
+        print_table(
+            f"Path {rank}: they differ by up to {own.size:.0%} of the range", ["", *models], rows
+        )
+
+
+def print_comparison(result: Comparison) -> None:
+    _print_fits(list(result.fits))
+    rows = [
+        (f"{own.first} − {own.second}", own.question, f"{own.difference:+.3f}", _span(own.interval))
+        for own in result.differences
+    ]
+    print_table(
+        "Differences in held-out r", ["models", "question", "difference", "95% interval"], rows
+    )
+
+
+def _print_fits(fits: list[Fit]) -> None:
+    held = "held-out r" if fits[0].held_out else "r, not held out"
+    rows: list[tuple[str, ...]] = [
+        (
+            own.model,
+            question,
+            f"{s.r:.3f}",
+            _span(s.interval),
+            f"{s.fitted_r:.3f}",
+            f"{s.ceiling:.3f}" if s.ceiling else "",
+        )
+        for own in fits
+        for question, s in own.scores.items()
+    ]
+    print_table(
+        "Correlation with people's means",
+        ["model", "question", held, "95% interval", "fitted r", "ceiling"],
+        rows,
+    )
+    rows = [
+        (
+            own.model,
+            name,
+            _figure(p.value),
+            _span(p.plausible) if p.identified else "not identified",
+            "at a bound" * p.at_bound,
+        )
+        for own in fits
+        for name, p in own.parameters.items()
+    ]
+    print_table(
+        "Parameters, fitted to all the ratings",
+        ["model", "parameter", "value", "plausible", ""],
+        rows,
+    )
+    if not all(p.identified for own in fits for p in own.parameters.values()):
+        say("Not identified: very different values fit about as well, so don't report it.")
+
+
+def _figure(value: object) -> str:
+    return f"{value:.3g}" if isinstance(value, float) else str(value)
+
+
+def _span(values: tuple[object, ...]) -> str:
+    return " to ".join(dict.fromkeys(map(_figure, (values[0], values[-1]))))

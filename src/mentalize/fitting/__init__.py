@@ -1,0 +1,1 @@
+"""From ratings to a result: fitting, comparing and recovering models, and choosing stimuli."""

@@ -1,0 +1,101 @@
+"""Results that can be saved, and loaded again. Each says how it was made."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from mentalize.records import Record
+
+Value = Annotated[float | str | tuple[float, ...], Field(union_mode="left_to_right")]
+Interval = tuple[float, float]
+
+
+class Result(Record):
+    result: str
+    version: Annotated[int, Field(ge=1, le=1)] = 1
+    seed: int
+    settings: dict[str, Any]
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.model_dump(mode="json")
+
+
+class Score(Record):
+    """Pearson's r with people's means, over every trial and item of one question."""
+
+    r: float
+    """Of predictions for held-out trials, pooled, unless cross-validation was turned off."""
+    interval: Interval
+    """95%, by the bootstrap over trials."""
+    fitted_r: float
+    """On the ratings that chose the parameters, and so too high."""
+    ceiling: float | None
+
+
+class Parameter(Record):
+    value: Value
+    """Fitted to all the ratings."""
+    plausible: tuple[Value, ...]
+    """A rough 95% range, or for listed values those that the ratings allow."""
+    identified: bool
+    at_bound: bool
+
+
+class Fold(Record):
+    held_out: tuple[str, ...]
+    model: str
+    parameters: dict[str, Value]
+
+
+class Prediction(Record):
+    trial: str
+    question: str
+    item: str
+    step: int | None
+    people: float
+    model: float | None
+    """On the rating scale, and held out if the scores are."""
+
+
+class Fit(Result):
+    result: Literal["fit"] = "fit"
+    model: str
+    held_out: bool
+    scores: dict[str, Score]
+    parameters: dict[str, Parameter]
+    folds: tuple[Fold, ...]
+    predictions: Annotated[tuple[Prediction, ...], Field(repr=False)]
+
+
+class Difference(Record):
+    """The first model's held-out r, less the second's."""
+
+    first: str
+    second: str
+    question: str
+    difference: float
+    interval: Interval
+
+
+class Comparison(Result):
+    result: Literal["comparison"] = "comparison"
+    fits: tuple[Fit, ...]
+    differences: tuple[Difference, ...]
+
+
+class Recovered(Record):
+    model: str
+    parameter: str
+    true: tuple[Value, ...]
+    fitted: tuple[Value, ...]
+    rank_correlation: float
+
+
+class Recovery(Result):
+    result: Literal["recovery"] = "recovery"
+    parameters: tuple[Recovered, ...]
+    chosen: dict[str, dict[str, float]]
+    """For each model that made the ratings, how often each was judged the best."""
+
+
+KINDS: dict[str, type[Result]] = {"fit": Fit, "comparison": Comparison, "recovery": Recovery}

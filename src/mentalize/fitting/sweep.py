@@ -1,0 +1,139 @@
+"""Predictions at many points: here or on a Dask cluster, each worked out once, and kept."""
+
+import hashlib
+import json
+import logging
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from mentalize.arrays import Floats
+from mentalize.errors import InputError
+from mentalize.fitting.checkpoint import Checkpoint
+from mentalize.fitting.models import Point, Predictor
+from mentalize.limits import count, require_memory
+from mentalize.scenarios.base import OnMap
+
+_IN_FLIGHT = 2000  # tasks; a scheduler slows down with many more
+
+
+@dataclass(frozen=True)
+class Running:
+    """Where and how a sweep runs. None of it changes the result."""
+
+    workers: int = 1
+    """Local processes. More than one takes the extra `cluster`."""
+    scheduler: str | None = None
+    """The address of a Dask scheduler, to use in place of local processes."""
+    checkpoint: str | os.PathLike[str] | None = None
+    """A file that keeps each prediction as it comes, and from which a stopped sweep resumes."""
+    progress: Callable[[int, int], None] = lambda done, total: None
+
+
+class Sweep:
+    def __init__(
+        self,
+        predictors: Sequence[Predictor],
+        running: Running,
+        client: Any,
+        checkpoint: Checkpoint | None,
+    ) -> None:
+        self._predictors, self._running, self._client = predictors, running, client
+        self._checkpoint, self._known = checkpoint, checkpoint.stored if checkpoint else {}
+        # As tasks, and not as scattered data, so that they can be made again if a worker dies.
+        self._remote = (
+            [client.submit(_same, own, pure=False) for own in predictors] if client else []
+        )
+
+    def predict(self, model: int, points: Sequence[Point]) -> Floats:
+        """[point, cell]."""
+        keys = [json.dumps(point, sort_keys=True) for point in points]
+        wanted = {
+            key: point
+            for key, point in zip(keys, points, strict=True)
+            if (model, key) not in self._known
+        }
+        total = len(self._known) + len(wanted)
+        size = total * (24 * len(self._predictors[model].cells) + 500)
+        require_memory(size, f"predictions at {count(total)} points", "Use a coarser grid")
+        for key, predictions in self._work_out(model, list(wanted.items())):
+            self._known[model, key] = predictions
+            if self._checkpoint:
+                self._checkpoint.add(model, key, predictions)
+            self._running.progress(len(self._known), total)
+        return np.array([self._known[model, key] for key in keys])
+
+    def _work_out(self, model: int, jobs: list[tuple[str, Point]]) -> Iterator[tuple[str, Floats]]:
+        if self._client is None:
+            yield from ((key, self._predictors[model](point)) for key, point in jobs)
+            return
+        from distributed import as_completed
+
+        for begin in range(0, len(jobs), _IN_FLIGHT):
+            futures = [
+                self._client.submit(_job, self._remote[model], *job, pure=False)
+                for job in jobs[begin : begin + _IN_FLIGHT]
+            ]
+            yield from (future.result() for future in as_completed(futures, loop=self._client.loop))
+
+
+def _same(predictor: Predictor) -> Predictor:
+    return predictor
+
+
+def _job(predictor: Predictor, key: str, point: Point) -> tuple[str, Floats]:
+    return key, predictor(point)
+
+
+@contextmanager
+def sweeping(
+    predictors: Sequence[Predictor], settings: dict[str, Any], running: Running
+) -> Iterator[Sweep]:
+    checkpoint = None
+    if running.checkpoint:
+        checkpoint = Checkpoint(running.checkpoint, settings | {"trials": _digest(predictors)})
+        # A user's own world has no digest, and nor has the code; so one answer of each is checked.
+        for model, (key, stored) in {
+            m: (k, row) for (m, k), row in checkpoint.stored.items()
+        }.items():
+            if not np.allclose(predictors[model](json.loads(key)), stored, rtol=1e-7):
+                raise checkpoint.refuse("worlds or another version of the model")
+    with ExitStack() as stack:
+        yield Sweep(predictors, running, _client(running, stack), checkpoint)
+
+
+def _digest(predictors: Sequence[Predictor]) -> str:
+    described = [
+        scenario.content()
+        if isinstance(scenario, OnMap)
+        else scenario.model_dump(include={"model", "parameters", "priors"})
+        for predictor in predictors
+        for scenario in predictor.scenarios.values()
+    ]
+    return hashlib.sha256(json.dumps([described, predictors[0].cells]).encode()).hexdigest()
+
+
+def _client(running: Running, stack: ExitStack) -> Any:
+    if running.scheduler is None and running.workers <= 1:
+        return None
+    try:
+        from distributed import Client, LocalCluster
+    except ImportError:
+        logging.getLogger(__name__).warning(
+            "The extra `cluster` is not installed, so this runs in one process."
+        )
+        return None
+    if running.scheduler is None:
+        options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+        cluster = LocalCluster(n_workers=running.workers, silence_logs=logging.ERROR, **options)
+        return stack.enter_context(Client(stack.enter_context(cluster), set_as_default=False))
+    try:
+        return stack.enter_context(Client(running.scheduler, timeout=10, set_as_default=False))
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"cannot reach a Dask scheduler there: {error}", file=running.scheduler
+        ) from None

@@ -1,0 +1,80 @@
+"""A study file, which names the scenarios and the ratings."""
+
+from collections.abc import Callable
+from glob import escape, glob
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field
+
+from mentalize.errors import InputError
+from mentalize.fitting.study import Study
+from mentalize.formats.ratings_file import load_ratings
+from mentalize.records import Name, Record, Words
+
+Scale = Annotated[tuple[float, float], Words]
+
+
+class _Scales(Record):
+    scales: dict[str, Scale]
+
+
+def _scale(given: Any) -> Any:
+    """One for all the questions, or one for each."""
+    try:
+        scales = _Scales(scales=given if isinstance(given, dict) else {"": given}).scales
+    except InputError:
+        raise InputError("should be [lowest, highest], or that for each question") from None
+    return scales if isinstance(given, dict) else scales[""]
+
+
+class StudyFile(Record):
+    version: Annotated[int, Field(ge=1, le=1)] = 1
+    title: Name | None = None
+    trials: Annotated[
+        Any, BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+    ]
+    """Files or patterns, each trial being named by its file; or by name, a file or a scenario."""
+    shared: dict[str, Any] = Field(default_factory=dict)
+    """Keys, such as the map, for every trial that is written out here."""
+    ratings: str | None = None
+    scale: Annotated[Any, BeforeValidator(_scale)] = (1, 7)
+    normalise: Annotated[tuple[str, ...], Words] = ()
+    folds: dict[Name, Annotated[tuple[Name, ...], Words]] = Field(default_factory=dict)
+
+    def study(
+        self, folder: Path, scenario_from: Callable[[str, Path | dict[str, Any]], Any]
+    ) -> Study:
+        scenarios = {}
+        for name, given in self._named(folder).items():
+            if not isinstance(given, str | dict):
+                raise InputError("should be a file's name, or a scenario", "trials", name)
+            scenarios[name] = scenario_from(
+                name, folder / given if isinstance(given, str) else self.shared | given
+            )
+        folds: dict[str, str] = {}
+        for fold, names in self.folds.items():
+            for name in names:
+                if folds.setdefault(name, fold) != fold:
+                    raise InputError(f"trial {name!r} is in two folds", "folds", fold)
+        ratings = load_ratings(folder / self.ratings) if self.ratings else None
+        return Study(scenarios, ratings, scale=self.scale, normalise=self.normalise, folds=folds)
+
+    def _named(self, folder: Path) -> dict[str, Any]:
+        if isinstance(self.trials, dict):
+            return self.trials
+        named: dict[str, Any] = {}
+        for index, pattern in enumerate(self.trials if isinstance(self.trials, list) else [None]):
+            if not isinstance(pattern, str):
+                raise InputError("should be files, or `name: scenario` pairs", "trials")
+            literal = escape(pattern) if (folder / pattern).is_file() else pattern
+            # Not `Path.glob`, which takes no absolute pattern.
+            found = sorted(glob(literal, root_dir=folder))  # noqa: PTH207
+            if not found:
+                raise InputError(f"no file matches {pattern!r}", "trials", index)
+            for file in found:
+                if named.setdefault(Path(file).stem, file) != file:
+                    raise InputError(
+                        f"two files would both be trial {Path(file).stem!r}", "trials", index
+                    )
+        return named

@@ -1,0 +1,66 @@
+"""The published model and the preset, scored on trials that had no say in their parameters."""
+
+import numpy as np
+import pandas as pd
+
+from mentalize.fitting.fits import compare
+from mentalize.fitting.models import Model
+from mentalize.fitting.results import Comparison
+from mentalize.fitting.study import Study
+from mentalize.fitting.sweep import Running
+from mentalize.studies.food_trucks.ratings import Ratings
+from mentalize.studies.food_trucks.stimuli import WORLDS, trials
+
+PUBLISHED = Model("btom", ["rationality"], label="btom-exact")
+
+_INTENTIONS = ["decisiveness", "move_cost", "sharpness", "hesitation"]
+VARIANTS = [
+    Model(
+        "intentions", [*_INTENTIONS, "reward_slope"], {"discount": 1}, "intentions, sloping prior"
+    ),
+    Model("intentions", _INTENTIONS, {"discount": 1}, "intentions, flat prior"),
+    Model("btom", ["rationality", "move_cost", "sharpness", "lapse"], label="btom, sharpened"),
+]
+"""Each fold chooses among these, by its training trials."""
+
+
+def study_of(ratings: Ratings) -> Study:
+    """The 73 rational trials. A fold shares its first two cells, so it keeps twins together."""
+    rational = [trial for trial in trials() if not trial.irrational]
+    asked = [
+        ("desire", rational[0].scenario.objects, ratings.desires),
+        ("belief", WORLDS, ratings.beliefs),
+    ]
+    rows = [
+        (person, trial.number, question, item, rating)
+        for question, items, table in asked
+        for trial in rational
+        for item, column in zip(items, table[:, trial.number - 1].T, strict=True)
+        for person, rating in enumerate(column.tolist())
+        if not np.isnan(rating)
+    ]
+    return Study(
+        {trial.number: trial.scenario for trial in rational},
+        pd.DataFrame(rows, columns=["participant", "trial", "question", "item", "rating"]),
+        normalise=["belief"],
+        folds={trial.number: trial.scenario.walks[0].cells[:2] for trial in rational},
+    )
+
+
+def cross_validate(ratings: Ratings, running: Running | None = None) -> Comparison:
+    """The preset first, then the published model."""
+    return compare(study_of(ratings), [VARIANTS, PUBLISHED], running=running)
+
+
+def rows(comparison: Comparison) -> list[dict[str, object]]:
+    """As rows of the replication's `fits`: each model held out, and the preset as fitted too."""
+    preset, published = comparison.fits
+    return [
+        {"model": name, "trials": len({own.trial for own in fit.predictions}), "held_out": held_out}
+        | {f"{question}_r": s.r if held_out else s.fitted_r for question, s in fit.scores.items()}
+        for name, fit, held_out in [
+            ("preset", preset, True),
+            (published.model, published, True),
+            ("preset", preset, False),
+        ]
+    ]
