@@ -1,5 +1,5 @@
 # Eight walks across one room, and what people made of each. The ratings are simulated, by
-#   mentalize rate study.yaml --model changing-goal --set rationality=2 --raters 8 -o ratings.csv
+#   mentalize rate study.yaml --model changing-goal --raters 8 --noise 0.08 -o ratings.csv
 shared:
   map: |
     A.....B

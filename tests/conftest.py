@@ -1,4 +1,7 @@
 import json
+import shutil
+import subprocess
+import sys
 from dataclasses import dataclass
 
 import pytest
@@ -54,6 +57,32 @@ def write(tmp_path):
         return path
 
     return write
+
+
+@pytest.fixture(scope="session")
+def server():
+    """The address of a real `mentalize serve`."""
+    command = [sys.executable, "-m", "mentalize", "serve", "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield process.stdout.readline().split()[1]
+        finally:
+            process.terminate()
+
+
+@pytest.fixture
+def page():
+    """A tab in real Chromium. A script that throws fails the test."""
+    from playwright.sync_api import sync_playwright
+
+    if not (program := shutil.which("chromium") or shutil.which("google-chrome")):
+        pytest.skip("there is no chromium on the PATH")
+    with sync_playwright() as playwright:
+        quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+        tab, errors = playwright.chromium.launch(executable_path=program, args=quiet).new_page(), []
+        tab.on("pageerror", lambda error: errors.append(error))
+        yield tab
+    assert not errors
 
 
 @pytest.fixture

@@ -8,6 +8,16 @@ ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "examples"
 DATA = ROOT.parent / "shared" / "data"
 
+AWKWARD = {"Korean": "<b>tea</b>", "Lebanese": "</script>", "Mexican": "$_{ and $_{"}
+
+
+def awkwardly_named(scenario):
+    """The lunch scenario, with names that mean something to a browser or to Matplotlib."""
+    worlds = {
+        f"_{w}": {s: AWKWARD[o] for s, o in own.items()} for w, own in scenario.worlds.items()
+    }
+    return scenario.replace(worlds=worlds, world="_L", title="</title>$x^$")
+
 
 def data(*parts):
     """A file of the reference data, which is other people's and lies beside the repository."""

@@ -38,6 +38,8 @@ if TYPE_CHECKING:
     from mentalize.planning.point_based import Plan as Plan
     from mentalize.planning.point_based import plan as plan
     from mentalize.planning.pomdp import Pomdp as Pomdp
+    from mentalize.plots.report import report as report
+    from mentalize.plots.trials import animate as animate
     from mentalize.scenarios.belief_inference import sweep_rationality as sweep_rationality
     from mentalize.scenarios.goal_inference import bip_model as bip_model
     from mentalize.scenarios.goal_scenario import DomainScenario as DomainScenario
@@ -78,6 +80,8 @@ _NAMES = {
     "observers.pomdp_posterior": ["PomdpPosterior"],
     "planning.point_based": ["Plan", "plan"],
     "planning.pomdp": ["Pomdp"],
+    "plots.report": ["report"],
+    "plots.trials": ["animate"],
     "scenarios.belief_inference": ["sweep_rationality"],
     "scenarios.goal_inference": ["bip_model"],
     "scenarios.goal_scenario": ["DomainScenario", "GoalScenario"],

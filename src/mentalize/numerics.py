@@ -8,7 +8,8 @@ import logging
 import math
 import time
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from contextlib import suppress
+from typing import Any, TypeVar
 
 import numba
 import numpy as np
@@ -19,17 +20,24 @@ from mentalize.arrays import Floats
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-_OPTIONS = {"cache": True, "nogil": True, "error_model": "numpy", "fastmath": {"contract"}}
+_OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}}
 
 
 def kernel(function: Function) -> Function:
     """Compile a function on first use, and cache it on disk. Infinities keep their meaning."""
-    return cast(Function, numba.njit(**_OPTIONS)(function))
+    return _cached(numba.njit(**_OPTIONS)(function))  # type: ignore[no-any-return]
 
 
 def bare_kernel(function: Function) -> Function:
     """A kernel that makes no array. It counts no references, which can outweigh a short call."""
-    return cast(Function, numba.njit(**_OPTIONS, _nrt=False)(function))
+    return _cached(numba.njit(**_OPTIONS, _nrt=False)(function))  # type: ignore[no-any-return]
+
+
+def _cached(compiled: Any) -> Any:
+    # With neither the install folder nor the user's cache writable, each run compiles afresh.
+    with suppress(RuntimeError):
+        compiled.enable_caching()
+    return compiled
 
 
 class _Compilations(event.Listener):  # type: ignore[misc]

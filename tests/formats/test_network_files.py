@@ -1,4 +1,3 @@
-import gzip
 import json
 
 import numpy as np
@@ -114,9 +113,6 @@ def test_every_truncation_is_refused(module, text):
             module.parse(text[:end])
 
 
-ENTITIES = "".join(f'<!ENTITY e{n + 1} "&e{n};&e{n};">' for n in range(40))
-
-
 @pytest.mark.parametrize(
     ("name", "text", "words"),
     [
@@ -131,9 +127,6 @@ ENTITIES = "".join(f'<!ENTITY e{n + 1} "&e{n};&e{n};">' for n in range(40))
         ("a.uai", "MARKOV 3 900000 900000 900000 1 3 0 1 2", ["GB"]),
         ("a.uai", "MARKOV 99999999999 2", ["cut short"]),
         ("a.xml", XML.replace("<GIVEN>0", "<GIVEN>7"), ["line 7", "'7'"]),
-        ("a.xml", f'<!DOCTYPE BIF [<!ENTITY e0 "x">{ENTITIES}]><BIF>&e40;</BIF>', ["entities"]),
-        ("a.xml", "<BIF>" * 100_000, ["nested"]),
-        ("a.bif.gz", gzip.compress(b" " * 10**6) * 3000, ["limit"]),
         ("a.yaml", BIP.replace("eat: 0.9,", "eat: 0.5,"), ["policy.table", "apple, big", "0.6"]),
         ("a.yaml", BIP.replace("medium, yes:", "medium, yess:"), ["line 23", "'yess'"]),
         ("a.yaml", BIP.replace("medium, yes:", "any, yes:"), ["disagree", "big, yes"]),

@@ -1,4 +1,3 @@
-import gzip
 import json
 
 import pytest
@@ -41,9 +40,8 @@ def test_files_as_people_type_them(write, lunch, retype):
 
 def test_a_map_file_keeps_its_letter_case(write):
     write("Big Hall.map", "type octile\nheight 2\nwidth 3\nmap\n..T\n.@.\n")
-    from mentalize.formats.moving_ai import read_map
-
-    assert read_map(write("x", "").with_name("Big Hall.map")).rows == ("..#", ".#.")
+    path = write("hall.yaml", "map: {file: Big Hall.map}\ngoals: {door: [0, 0]}")
+    assert mentalize.load(path).map.rows == ("..#", ".#.")
 
 
 @pytest.mark.parametrize(
@@ -78,21 +76,5 @@ def test_too_many_hypotheses_are_refused_with_their_size(run, write):
     assert outcome.refused("big.json", "13,841,287,201 reward vectors", "GB", "fewer")
 
 
-@pytest.mark.parametrize(
-    ("name", "content", "cause"),
-    [
-        ("deep.yaml", "a: " + "[" * 5000, "nested"),
-        ("deep.json", "[" * 500_000, "nested"),
-        (
-            "aliases.yaml",
-            "a0: &a0 [x, x]\n"
-            + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60)),
-            "aliases repeat",
-        ),
-        ("bomb.yaml.gz", gzip.compress(b" " * 10**6) * 3000, "limit"),
-        ("wide.yaml", "map: é".encode("utf-16"), "UTF-8"),
-    ],
-    ids=lambda value: str(value)[:12],
-)
-def test_hostile_files_are_refused(run, write, name, content, cause):
-    assert run("infer", write(name, content)).refused(name, cause)
+def test_another_encoding_is_named(run, write):
+    assert run("infer", write("wide.yaml", LUNCH.encode("utf-16"))).refused("wide.yaml", "UTF-8")

@@ -92,6 +92,11 @@ def test_an_agent_that_was_sure_and_wrong_recovers():
     assert posterior.filtered.belief.sel(step=1, state="door-shut") == 1
 
 
+def test_a_belief_of_all_zeros_is_refused():
+    with pytest.raises(InputError, match=r"beliefs\.none: .*add up to 0"):
+        PomdpScenario(pomdp=load(EXAMPLES / "tiger.pomdp"), beliefs={"none": [0, 0]})
+
+
 def food_trucks_as_a_pomdp(scenario):
     """An episode opens with one dummy step, since a POMDP has no look before its first action."""
     rows = scenario.map.rows

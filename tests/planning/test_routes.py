@@ -2,7 +2,9 @@ import numpy as np
 import pandas as pd
 from numpy.testing import assert_allclose
 
+from mentalize import DomainScenario, World, forget_plans, infer
 from mentalize.formats.moving_ai import read_map
+from mentalize.planning import value_iteration
 from mentalize.planning.routes import Aim, RoutePlanner
 from mentalize.worlds.grid import Grid
 from mentalize.worlds.terrain import TerrainWorld
@@ -28,3 +30,12 @@ def test_with_many_directions_costs_are_straight_line_distances():
     aim = Aim(world.costs(1, 1, {}), np.array([grid.place((15, 20))]), np.zeros(1))
     found = RoutePlanner(world.transitions, 1, 8).plan(aim).cost_to_go
     assert_allclose(found, np.hypot(*(grid.cells - (15, 20)).T), atol=0.4)
+
+
+def test_iteration_that_runs_out_is_not_called_converged(monkeypatch):
+    table = np.full((3, 1, 3), [0.4995, 0.4995, 0.001])
+    scenario = DomainScenario(world=World.from_arrays(table, {"end": 2}))
+    assert infer(scenario).exact
+    forget_plans()
+    monkeypatch.setattr(value_iteration, "_ENTRIES_PER_CALL", 1)
+    assert not infer(scenario).exact

@@ -31,7 +31,7 @@ def test_a_track_is_the_path_of_its_cells(model, noise):
     [
         "Walks in the hall\n\n" + WALKS.replace("id,time,x,y", "ID,Time (s),X,Y") + ",,,\n",
         WALKS.replace(",", ";").replace(".", ",").replace("\n", "\r\n"),
-        "\ufeff" + WALKS.replace(",", "\t"),
+        "\ufeff" + (WALKS + "Total,4.9,14.6,12.7").replace(",", "\t"),
         "\n".join([WALKS.split()[0], *reversed(WALKS.split()[1:]), "ann,5,NA,"]),
         WALKS.replace("ann,", "ann,2024-01-01 10:00:0").replace("bob,", "bob,2024-01-01T10:00:0"),
     ],
@@ -50,6 +50,7 @@ def test_files_as_people_save_them(write, text):
         (WALKS.replace("3.4", "far"), ["line 3", "x", "'far'"]),
         (WALKS.replace("0.7", "0.0"), ["line 3", "at this time"]),
         (WALKS.replace("3.4", '"1,234"'), ["line 3", "thousands"]),
+        (WALKS.replace("ann,0.7", "Ann,0.7"), ["line 3", "nearly alike"]),
         (WALKS.replace(",y", ",z"), ["no header row"]),
         (WALKS[:-5], ["line 7", "3 cells"]),
     ],

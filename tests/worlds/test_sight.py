@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import shapely
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
@@ -7,7 +8,7 @@ from scipy.io import loadmat
 
 from mentalize.studies.food_trucks import trials
 from mentalize.worlds.grid import Grid
-from mentalize.worlds.sight import visible_shares
+from mentalize.worlds.sight import isovist, visible_shares
 from tests.oracles.sight import visible_share
 from tests.support import data
 
@@ -30,3 +31,15 @@ def test_agrees_with_the_authors_table(index, layout):
     x, y = grid.cells.T
     theirs = tables[index][1, 15 * (4 - y) + x, 0]
     assert_allclose(visible_shares(grid, [grid.find("b")])[:, 0], theirs, atol=1e-6)
+
+
+@given(st.integers(0, 10**6))
+def test_the_isovist_covers_the_visible_share_of_each_cell(seed):
+    random = np.random.default_rng(seed)
+    walls = random.random((6, 7)) < 0.2
+    grid = Grid(tuple("".join(".#"[int(wall)] for wall in row) for row in walls))
+    eye = grid.cell(random.integers(len(grid.cells)))
+    outline = shapely.make_valid(shapely.Polygon(isovist(grid, eye)))
+    for x, y in grid.cells.tolist():
+        covered = outline.intersection(shapely.box(x, y, x + 1, y + 1)).area
+        assert covered == pytest.approx(visible_share(grid.rows, eye, (x, y)), abs=1e-4)

@@ -6,9 +6,11 @@ import sys
 
 import typer
 
-from mentalize.cli import explain, fitting, goals, infer, replicate
+from mentalize.cli import explain, fitting, goals, infer, replicate, showing
+from mentalize.cli.interruption import stop_at_ctrl_c
 from mentalize.cli.output import printable
 from mentalize.errors import InputError
+from mentalize.limits import BUDGET_VARIABLE
 
 app = typer.Typer(
     help="Work out what an agent wants and believes from what it does.",
@@ -29,6 +31,7 @@ for command in (
     ),
     *(explain.explain, explain.behave, explain.tractability, explain.convert),
     *(fitting.fit, fitting.compare, fitting.recover, fitting.rate, fitting.design),
+    *(showing.plot, showing.report, showing.serve, infer.schema),
 ):
     app.command()(command)
 app.add_typer(explain.reduce, name="reduce")
@@ -40,6 +43,7 @@ def main() -> None:
     # Numba's import makes many long-lived objects. Searching them for garbage, as they are made
     # and again at exit, would take a quarter of a short run.
     gc.set_threshold(200_000)
+    stop_at_ctrl_c()
     try:
         run(sys.argv[1:])
     finally:
@@ -55,6 +59,9 @@ def run(arguments: list[str]) -> None:
         app(arguments, prog_name="mentalize")
     except InputError as error:
         print(f"error: {printable(str(error))}", file=sys.stderr)
+        sys.exit(2)
+    except MemoryError:
+        print(f"error: out of memory. Set {BUDGET_VARIABLE} to what there is", file=sys.stderr)
         sys.exit(2)
     finally:
         log.removeHandler(notices)

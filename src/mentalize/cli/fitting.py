@@ -14,6 +14,7 @@ from mentalize.cli.options import (
     Folder,
     Json,
     Model,
+    NeededOutput,
     Output,
     ScenarioFile,
     Seed,
@@ -171,14 +172,14 @@ def recover(
 
 def rate(
     file: StudyFile,
-    output: Annotated[Path, typer.Option("--output", "-o", help="A .csv or .xlsx file.")],
+    output: NeededOutput,
     model: Model = None,
     settings: Settings = None,
     raters: Raters = 16,
     noise: Noise = 0.15,
     seed: Seed = 0,
 ) -> None:
-    """Write the ratings of simulated people who follow a model."""
+    """Write the ratings of simulated people who follow a model, as .csv or .xlsx."""
     from mentalize.formats.loading import opened
     from mentalize.formats.sheets import write_sheet
 

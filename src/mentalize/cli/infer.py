@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import asdict
 from heapq import nlargest
+from json import dumps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -122,6 +123,13 @@ def simulate(
         return
     for episode in getattr(sampled, "episodes", None) or [sampled]:
         say(drawn(sampled.map.rows, episode.path) + f"\n{len(episode.path) - 1} steps")
+
+
+def schema() -> None:
+    """Print the JSON Schema of scenario files on a map, for an editor to check them by."""
+    from mentalize.formats.schema import scenario_schema
+
+    print(dumps(scenario_schema(), indent=1))
 
 
 def demo() -> None:

@@ -23,6 +23,7 @@ TimeLimit = Annotated[
 Seed = Annotated[int, typer.Option(min=0, help="The seed of the random numbers.")]
 Output = Annotated[Path | None, typer.Option("--output", "-o", help="Where to write the result.")]
 Data = Annotated[Path | None, typer.Option(metavar="DIR", help="A folder with the authors' files.")]
+NeededOutput = Annotated[Path, typer.Option("--output", "-o", help="Where to write it.")]
 Folder = Annotated[
     Path | None, typer.Option("--output", "-o", metavar="DIR", help="Write files here too.")
 ]

@@ -8,7 +8,7 @@ import typer
 
 import mentalize
 from mentalize.cli.fitting import print_comparison
-from mentalize.cli.options import Data, Json, NeededData
+from mentalize.cli.options import Data, Folder, Json, NeededData
 from mentalize.cli.output import print_json, print_table, say, working
 
 app = typer.Typer(help="Reproduce a published result.", no_args_is_help=True, rich_markup_mode=None)
@@ -21,6 +21,7 @@ def food_trucks(
         bool,
         typer.Option("--cross-validate", help="Also fit the preset, and score on held-out trials."),
     ] = False,
+    output: Folder = None,
     json: Json = False,
 ) -> None:
     """Fit BToM and its lesions to people's ratings (Baker, Saxe & Tenenbaum 2011)."""
@@ -32,6 +33,8 @@ def food_trucks(
             from mentalize.studies.food_trucks import held_out
 
             comparison = held_out.cross_validate(ratings, mentalize.Running(progress=progress))
+    if output:
+        _exports().food_trucks(result, comparison, output)
     if json:
         content = result.to_dict()
         if comparison:
@@ -91,12 +94,14 @@ def _figure(value: float | None) -> str:
 
 
 @app.command()
-def tractability(json: Json = False) -> None:
+def tractability(output: Folder = None, json: Json = False) -> None:
     """Work out the results of Blokpoel et al. (2013) again, and measure the solvers."""
     from mentalize.studies.tractability import replicate
 
     with working("Measuring"):
         result = replicate()
+    if output:
+        _exports().tractability(result, output)
     if json:
         print_json(result.to_dict())
         return
@@ -123,7 +128,7 @@ def tractability(json: Json = False) -> None:
 
 
 @app.command()
-def doors_keys_gems(data: NeededData, json: Json = False) -> None:
+def doors_keys_gems(data: NeededData, output: Folder = None, json: Json = False) -> None:
     """Fit the goal models to people's judgements (Alanqary et al. 2021), one stimulus left out."""
     from mentalize.studies.doors_keys_gems.replication import authors_r, replicate
     from mentalize.studies.doors_keys_gems.stimuli import load_stimuli
@@ -131,6 +136,8 @@ def doors_keys_gems(data: NeededData, json: Json = False) -> None:
     with working("Fitting") as progress:
         result = replicate(stimuli := load_stimuli(data), mentalize.Running(progress=progress))
     theirs = authors_r(stimuli)
+    if output:
+        _exports().comparison(result, output)
     if json:
         print_json(result.to_dict() | {"authors_r": theirs})
         return
@@ -142,13 +149,15 @@ def doors_keys_gems(data: NeededData, json: Json = False) -> None:
 
 
 @app.command()
-def grand_central(data: NeededData, json: Json = False) -> None:
+def grand_central(data: NeededData, output: Folder = None, json: Json = False) -> None:
     """Predict people's exits from the starts of their tracks (Yi, Li & Wang 2015)."""
     from mentalize.formats.files import find_file
     from mentalize.studies.grand_central import FILE_NAME, replicate
 
     with working("Fitting"):
         scores = replicate(mentalize.load_tracks(find_file(data, FILE_NAME)))
+    if output:
+        _exports().exits(scores, output)
     if json:
         print_json({"scores": [asdict(score) for score in scores]})
         return
@@ -156,6 +165,12 @@ def grand_central(data: NeededData, json: Json = False) -> None:
         (s.method, f"{s.fraction:.0%}", f"{s.accuracy:.3f}", f"{s.log_loss:.3f}") for s in scores
     ]
     print_table("Exits of the odd ids", ["method", "seen", "accuracy", "log loss"], rows)
+
+
+def _exports() -> Any:
+    from mentalize.plots import exports
+
+    return exports
 
 
 def _duration(seconds: float) -> str:

@@ -4,13 +4,14 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from mentalize.display import Shown
 from mentalize.records import Record
 
 Value = Annotated[float | str | tuple[float, ...], Field(union_mode="left_to_right")]
 Interval = tuple[float, float]
 
 
-class Result(Record):
+class Result(Record, Shown):
     result: str
     version: Annotated[int, Field(ge=1, le=1)] = 1
     seed: int

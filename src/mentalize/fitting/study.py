@@ -119,9 +119,9 @@ class Study:
         return f"<Study of {len(self.trials)} trials and {len(self.ratings)} participants>"
 
     def _read(self, table: pd.DataFrame) -> tuple[list[Cell], Floats]:
-        if missing := {"trial", "item", "rating"} - set(table.columns):
-            raise InputError(f"the table has no column {min(missing)!r}", "ratings")
         file = table.attrs.get("file")
+        if missing := {"trial", "item", "rating"} - set(table.columns):
+            raise InputError(f"the table has no column {min(missing)!r}", "ratings", file=file)
         blank: dict[str, Any] = {"participant": "", "question": "", "step": AT_END}
         table = table.assign(**{k: v for k, v in blank.items() if k not in table}).fillna(blank)
         columns = (table[name].tolist() for name in ("participant", "rating", *Cell._fields))

@@ -7,7 +7,7 @@ it should be. So `no`, `007` and `1e3` are all good names.
 import io
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 from ruamel.yaml import YAML, events
@@ -24,10 +24,14 @@ MAX_REPEATED = 1_000_000
 _NULLS = ("", "~", "null", "Null", "NULL")
 
 
-@contextmanager
-def read_document(path: FilePath) -> Iterator[dict[str, Any]]:
+def read_document(path: FilePath) -> AbstractContextManager[dict[str, Any]]:
     """The file's keys and values. Any `InputError` in the block is placed in the file."""
-    text = read_text(path, MAX_BYTES)
+    return parsed(read_text(path, MAX_BYTES), path)
+
+
+@contextmanager
+def parsed(text: str, path: FilePath) -> Iterator[dict[str, Any]]:
+    """The same for text in hand. `path` gives its format and its name, and is not opened."""
     with inside(file=path):
         content = _parse_json(text) if suffix_of(path) == ".json" else _YamlReader(text).content
         if not isinstance(content, dict):
@@ -42,15 +46,19 @@ def read_document(path: FilePath) -> Iterator[dict[str, Any]]:
 
 def write_document(path: FilePath, content: dict[str, Any]) -> None:
     """JSON if the name ends in `.json`, and otherwise YAML."""
-    if suffix_of(path) == ".json":
-        write_text(path, json.dumps(content, ensure_ascii=False) + "\n")
-        return
+    is_json = suffix_of(path) == ".json"
+    write_text(
+        path, json.dumps(content, ensure_ascii=False) + "\n" if is_json else as_yaml(content)
+    )
+
+
+def as_yaml(content: dict[str, Any]) -> str:
     yaml, text = YAML(typ="safe", pure=True), io.StringIO()
     yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
     yaml.width = 100
     yaml.representer.add_representer(str, _represent_text)
     yaml.dump(content, text)
-    write_text(path, text.getvalue())
+    return text.getvalue()
 
 
 def _represent_text(representer: Any, text: str) -> Any:

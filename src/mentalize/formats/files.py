@@ -4,10 +4,14 @@ import gzip
 import os
 import zlib
 from pathlib import Path
+from threading import Lock
 
 from mentalize.errors import InputError
 
 FilePath = str | os.PathLike[str]
+
+writing = Lock()
+"""Held while a draft exists. Whoever ends the process takes it first, to leave none behind."""
 
 
 def read_bytes(path: FilePath, limit: int) -> bytes:
@@ -38,11 +42,13 @@ def write_bytes(path: FilePath, content: bytes) -> None:
     try:
         if target.exists() and not target.is_file():  # such as a folder, or /dev/null
             raise OSError(0, "it exists, and is not a plain file")
-        try:
-            draft.write_bytes(gzip.compress(content, mtime=0) if _is_packed(path) else content)
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+        content = gzip.compress(content, mtime=0) if _is_packed(path) else content
+        with writing:
+            try:
+                draft.write_bytes(content)
+                draft.replace(target)
+            finally:
+                draft.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"cannot write the file: {error.strerror}", file=path) from None
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from mentalize.errors import InputError
 from mentalize.formats.files import FilePath
-from mentalize.formats.sheets import numbers_in, read_sheet
+from mentalize.formats.sheets import numbers_in, read_sheet, require_one_spelling
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -37,6 +37,8 @@ def load_ratings(path: FilePath) -> pd.DataFrame:
 
     text = read_sheet(path, _COLUMNS, is_header, "a column `trial` or `participant`")
     keys = text[[name for name in _COLUMNS if name in text and name != "rating"]].copy()
+    if "participant" in keys:
+        require_one_spelling(text, "participant")
     if "step" in keys:
         keys["step"] = numbers_in(text, "step")
     if "rating" in text:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import io
 import re
+import unicodedata
 import zipfile
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
@@ -22,6 +23,7 @@ MAX_BYTES = 200_000_000
 MAX_EXCEL_BYTES = 50_000_000  # unpacked
 
 _MISSING = ["", "na", "n/a", "nan", "null", "none", "-", "#n/a"]
+_SUMMARIES = ("total", "totals", "sum", "mean", "average")
 _HEADER_WITHIN = 50  # lines
 
 Synonyms = Mapping[str, Sequence[str]]
@@ -96,7 +98,7 @@ def _worksheets(path: FilePath) -> list[list[list[str]]]:
 
 
 def _body(rows: Any, header: list[str], path: FilePath) -> tuple[list[int], list[list[str]]]:
-    """The lines and columns below a header, without empty rows or repeats of the header."""
+    """The lines and columns below a header, without empty rows, repeated headers or a total."""
     lines: list[int] = []
     cells: list[str] = []
     width, is_sheet = len(header), suffix_of(path).startswith(".xls")
@@ -111,6 +113,8 @@ def _body(rows: Any, header: list[str], path: FilePath) -> tuple[list[int], list
             row = (row + [""] * width)[:width]
         lines.append(line)
         cells += row
+    if lines and next(filter(str.strip, cells[-width:])).strip(" :").lower() in _SUMMARIES:
+        del lines[-1], cells[-width:]
     if not lines:
         raise InputError("there are no rows below the header", file=path)
     return lines, [list(map(str.strip, cells[column::width])) for column in range(width)]
@@ -118,6 +122,16 @@ def _body(rows: Any, header: list[str], path: FilePath) -> tuple[list[int], list
 
 def fault(table: pd.DataFrame, row: int, cause: str, *column: str) -> InputError:
     return InputError(cause, *column, file=table.attrs.get("file"), line=int(table.index[row]))
+
+
+def require_one_spelling(table: pd.DataFrame, column: str) -> None:
+    """Names that differ only in letter case or the like may be one name, or two."""
+    spellings: dict[str, str] = {}
+    for name in table[column].unique():
+        plain = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+        if (first := spellings.setdefault(plain, name)) != name:
+            cause = f"{name!r} and {first!r} are nearly alike; spell each one way, and two apart"
+            raise fault(table, int((table[column] == name).argmax()), cause, column)
 
 
 def numbers_in(table: pd.DataFrame, column: str) -> Floats:

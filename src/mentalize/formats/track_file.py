@@ -9,7 +9,7 @@ import numpy as np
 from mentalize.arrays import Floats
 from mentalize.errors import InputError
 from mentalize.formats.files import FilePath
-from mentalize.formats.sheets import fault, numbers_in, read_sheet
+from mentalize.formats.sheets import fault, numbers_in, read_sheet, require_one_spelling
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,6 +28,7 @@ def load_tracks(path: FilePath) -> pd.DataFrame:
 
     wanted = "the columns id, time (or frame), x and y"
     text = read_sheet(path, _COLUMNS, set(_COLUMNS).issubset, wanted)
+    require_one_spelling(text, "id")
     table = pd.DataFrame({"id": text["id"], "time": _times(text)})
     table["x"], table["y"] = numbers_in(text, "x"), numbers_in(text, "y")
     for column, blank in (("id", table["id"] == ""), ("time", table["time"].isna())):

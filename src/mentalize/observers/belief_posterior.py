@@ -11,6 +11,7 @@ import numpy as np
 
 from mentalize import labels
 from mentalize.arrays import Floats, Ints
+from mentalize.display import Shown
 from mentalize.errors import InputError
 from mentalize.numerics import normalise
 from mentalize.observers import filter, intentions
@@ -34,20 +35,20 @@ class _Part(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class BeliefPosterior:
+class BeliefPosterior(Shown):
     """P(beliefs, desires | what was seen).
 
     With several episodes, everything that is by step or by belief describes the last one, and
     `episodes` has the same for each.
     """
 
+    scenario: Any
     objects: tuple[str, ...]
     worlds: tuple[str, ...]
     spots: tuple[str, ...]
     _blocks: Sequence[Block]
     _choice: Choice
-    listed: bool  # whether the scenario has `episodes`, however few
-    _shown: int
+    episode: int  # the one that is described
 
     @property
     def desires(self) -> pd.Series[float]:
@@ -103,7 +104,7 @@ class BeliefPosterior:
     def episodes(self) -> tuple[BeliefPosterior, ...]:
         """This posterior as it bears on each episode. Each has learnt from all the others."""
         shown = range(len(self._blocks[0].episodes))
-        return tuple(self if n == self._shown else replace(self, _shown=n) for n in shown)
+        return tuple(self if n == self.episode else replace(self, episode=n) for n in shown)
 
     @property
     def desire_distribution(self) -> xr.DataArray:
@@ -111,7 +112,7 @@ class BeliefPosterior:
         rewards = np.concatenate([block.episodes[0].hypotheses.rewards for block in self._blocks])
         pairs = zip(self._pooled.weights, self._blocks, strict=True)
         weights = np.concatenate(
-            [weight * block.marginals(self._shown)[1] for weight, block in pairs]
+            [weight * block.marginals(self.episode)[1] for weight, block in pairs]
         )
         levels = np.unique(rewards)
         shares = [
@@ -123,16 +124,24 @@ class BeliefPosterior:
     def intentions(self) -> list[Intention]:
         """The path as a sequence of intentions. If it is unfinished, the last is current."""
         trellis, texts = self._seen.trellis, intentions.texts(self.spots, self.objects)
+        last = len(trellis.first_node) - 2 - self._seen.finished
         means, nodes = RunningMeans(trellis), np.arange(len(trellis.state))[:, None] * len(texts)
         for agent, parts in self._log_weights(smoothed=True):
             table = intentions.IntentionTable(agent)
-            for belief, _, _, log_weights in parts:
-                slots, weights = nodes + table.of(trellis.state, belief), means.weigh(log_weights)
-                totals = np.bincount(slots.ravel(), weights.ravel(), len(nodes) * len(texts))
+            is_open = (agent.stage.is_undecided(trellis.state) & (trellis.steps < last))[:, None]
+            for belief, policy, rows, log_weights in parts:
+                slots = nodes + table.of(trellis.state, belief, policy.advantage, rows)
+                weights = means.weigh(log_weights)
+                means.add("open", weights.sum(axis=1, keepdims=True) * is_open)
+                totals = np.bincount(
+                    slots.ravel(), (weights * ~is_open).ravel(), len(nodes) * len(texts)
+                )
                 means.add("intention", totals.reshape(len(nodes), -1).astype(float))
-        return intentions.runs(
-            texts, means.mean("intention")[: -1 if self._seen.finished else None]
-        )
+        shares, undecided = means.mean("intention")[: last + 1], means.mean("open")
+        for step in reversed(range(last)):  # what an undecided agent chose shows at the next step
+            shares[step] += undecided[step] * shares[step + 1]
+        *earlier, latest = intentions.runs(texts, shares)
+        return [*earlier, latest if self._seen.finished else intentions.ongoing(latest)]
 
     @property
     def reading(self) -> str:
@@ -208,20 +217,20 @@ class BeliefPosterior:
 
     @property
     def _seen(self) -> Seen:
-        return self._blocks[0].episodes[self._shown].seen
+        return self._blocks[0].episodes[self.episode].seen
 
     @cached_property
     def _pooled(self) -> Pooled:
-        return Pooled(self._blocks, self._shown)
+        return Pooled(self._blocks, self.episode)
 
     @property
     def _true_world(self) -> Floats:
-        by_block = [block.true_world(self._shown, len(self.worlds)) for block in self._blocks]
+        by_block = [block.true_world(self.episode, len(self.worlds)) for block in self._blocks]
         return np.asarray(self._pooled.weights @ np.array(by_block))
 
     def _by_episode(self, by_world: Callable[[BeliefPosterior], Floats]) -> Any:
         found = [_named(self.worlds, by_world(episode)) for episode in self.episodes]
-        return found if self.listed else found[0]
+        return found if self.scenario.episodes else found[0]
 
     def _log_weights(self, smoothed: bool) -> Iterator[tuple[BeliefAgent, Iterator[_Part]]]:
         """For each block, its agent and a part for each of its initial beliefs."""
@@ -229,8 +238,8 @@ class BeliefPosterior:
 
         def parts(block: Block, agent: BeliefAgent) -> Iterator[_Part]:
             episode, log_desires = (
-                block.episodes[self._shown],
-                block.log_desires(self._shown, smoothed),
+                block.episodes[self.episode],
+                block.log_desires(self.episode, smoothed),
             )
             for beliefs, policy in Watcher(agent, [trellis]).policies(self._choice):
                 positions = policy.positions(trellis)
@@ -245,7 +254,7 @@ class BeliefPosterior:
                     yield _Part(belief, policy.softmax, rows[positions], log_weights)
 
         for block in self._blocks:
-            agent = block.episodes[self._shown].agent()
+            agent = block.episodes[self.episode].agent()
             yield agent, parts(block, agent)
 
     def _timeline(self, smoothed: bool) -> xr.Dataset:

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, Self, TypeVar
 import numpy as np
 
 from mentalize.arrays import Floats, Ints
+from mentalize.display import Shown
 from mentalize.errors import InputError, find, inside
 from mentalize.limits import count, require_memory
 from mentalize.networks.network import MAX_PARENTS, Network
@@ -28,7 +29,7 @@ class GoalPolicy(NamedTuple):
     table: Any
 
 
-class BipModel:
+class BipModel(Shown):
     """A BIP network, with what was observed of it.
 
     `policy` is one `GoalPolicy` for every step, or a list with one for each. `transition` is

@@ -69,19 +69,19 @@ class DeliberateStage(Stage):
         bent = np.where(np.eye(self.n_choices), 0.0, -np.inf)[:, :, None].repeat(q.shape[2], axis=2)
         return rows, np.concatenate([bent, advantages(q)])
 
+    def is_undecided(self, states: Ints) -> Bools:
+        return np.asarray(self._phase(states) == 0)
+
     def as_actions(self, states: Ints, choices: Floats) -> Floats:
         place = np.minimum(self.world.split(states)[1], self.world.eaten - 1)
-        pauses = self._manner.hesitation * (self._phase(states) == 0)
+        pauses = self._manner.hesitation * self.is_undecided(states)
         actions = np.einsum("no,ona,n->na", choices, self._steps[:, place], 1 - pauses)
         actions[:, _STAY] += pauses * choices.sum(axis=1)
         return np.asarray(actions)
 
-    def best_ways(self, plan: SearchPlan, states: Ints, belief: int) -> tuple[Ints, Ints]:
-        """As [state, desire]: the way that it is on or likes best, or −1 for waiting, and the
-        object that it knows to be at the end of that, or EMPTY."""
-        rows, advantage = self.advantages(plan, states, slice(belief, belief + 1))
-        way = advantage.argmax(axis=1)[rows[0]] - 1
-        return way, np.take_along_axis(self._is_open(*self.world.split(states))[1], way, axis=1)
+    def known_objects(self, states: Ints) -> Ints:
+        """What the agent knows to be at the end of each way, or EMPTY, as [state, way]."""
+        return self._is_open(*self.world.split(states))[1]
 
     def _phase(self, states: Ints) -> Ints:
         return states % self.n_states // self.world.n_states

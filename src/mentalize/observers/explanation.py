@@ -12,6 +12,7 @@ import numpy as np
 
 from mentalize import labels
 from mentalize.deadline import Deadline, OutOfTime
+from mentalize.display import Shown
 from mentalize.errors import InputError, find, inside
 from mentalize.networks import evidence as totals
 from mentalize.networks.factors import FactorGraph
@@ -117,7 +118,7 @@ class Question:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Explanation:
+class Explanation(Shown):
     """The most probable values of the variables that were asked about. Logs are natural."""
 
     _question: Question

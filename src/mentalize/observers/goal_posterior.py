@@ -10,9 +10,11 @@ import numpy as np
 
 from mentalize import labels
 from mentalize.arrays import Floats
+from mentalize.display import Shown
 from mentalize.numerics import log_sum, normalise
 from mentalize.observers import filter
 from mentalize.observers.goals import UNEXPLAINED, GoalModel
+from mentalize.observers.intentions import Intention, runs, sentence
 from mentalize.observers.running import RunningMeans
 from mentalize.observers.trellis import ImpossibleStep, Trellis
 from mentalize.planning.choice import expected_actions
@@ -27,13 +29,19 @@ NO_GOAL = (
 )
 
 
-class GoalPosterior:
+class GoalPosterior(Shown):
     """P(goal | what was seen). With a changing goal, that is the goal behind the last action."""
 
     def __init__(
-        self, model: GoalModel, trellis: Trellis, label: Callable[[int], Hashable], whole: bool
+        self,
+        scenario: Any,
+        model: GoalModel,
+        trellis: Trellis,
+        label: Callable[[int], Hashable],
+        whole: bool,
     ) -> None:
         """`label` names a state, and `whole` says that the trellis leaves out no state."""
+        self.scenario = scenario
         self._model, self._agent, self._trellis, self._label = model, model.agent, trellis, label
         self.exact = whole and all(route.converged for route in model.agent.routes)
         """False if anything was pruned, or if planning stopped before it converged."""
@@ -135,6 +143,20 @@ class GoalPosterior:
                 path.append(int(way[2]))
                 been.add(path[-1])
         return [self._label(state) for state in path]
+
+    @property
+    def intentions(self) -> list[Intention]:
+        """The stretches over which each goal was the likeliest, given the whole path."""
+        shares, texts = (
+            self.smoothed.goals.values,
+            [f"headed for {n}" for n in self._agent.goals["goal"]],
+        )
+        return runs(texts, shares[1:] if len(shares) > 1 else shares)
+
+    @property
+    def reading(self) -> str:
+        """`intentions` in one sentence."""
+        return sentence(self.intentions)
 
     def to_dict(self) -> dict[str, Any]:
         """The headline results, ready for JSON."""

@@ -6,8 +6,9 @@ best actions are followed until they lead to a look that can tell it something, 
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -15,10 +16,14 @@ from mentalize.arrays import Floats, Ints
 from mentalize.observers.btom import BeliefAgent
 from mentalize.observers.deliberation import DeliberateStage
 from mentalize.planning.knowledge import EMPTY
+from mentalize.planning.search import SearchPlan
 from mentalize.worlds.grid import MOVES
 from mentalize.worlds.spots import ACTIONS
 
 _TIE = 1e-9
+
+# By held belief, for as long as the plan lasts: the page reads a path again at every step.
+_tables: WeakKeyDictionary[SearchPlan, dict[int, Ints]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -42,6 +47,13 @@ def runs(texts: Sequence[str], shares: Floats) -> list[Intention]:
     return found
 
 
+def ongoing(intention: Intention) -> Intention:
+    """In the present tense, for the end of a path that is not finished."""
+    verb, space, rest = intention.text.partition(" ")
+    now = {"went": "is going", "waited": "is waiting", "wandered": "is wandering"}[verb]
+    return replace(intention, text=now + space + rest)
+
+
 def sentence(intentions: Sequence[Intention]) -> str:
     return "; then ".join(f"{each.text} ({each.probability:.0%})" for each in intentions)
 
@@ -59,23 +71,31 @@ def texts(spots: Sequence[str], objects: Sequence[str]) -> list[str]:
 class IntentionTable:
     def __init__(self, agent: BeliefAgent) -> None:
         self._agent = agent
-        self._by_belief: dict[int, Ints] = {}
+        self._preferred: tuple[Floats, Ints, Ints] | None = None
+        self._by_belief = _tables.setdefault(agent.plan, {})
 
-    def of(self, states: Ints, belief: int) -> Ints:
+    def of(self, states: Ints, belief: int, advantage: Floats, rows: Ints) -> Ints:
         """The number of the intention for each [state, desire], with this initial belief."""
         agent = self._agent
         known, place = agent.world.split(states)
         if (eaten := place == agent.world.eaten).any():  # none is read there, so any state will do
             states, place = states - eaten, place - eaten
-        if isinstance(agent.stage, DeliberateStage):
-            way, food = agent.stage.best_ways(agent.plan, states, belief)
+        if isinstance(agent.stage, DeliberateStage):  # whose agent has its intention outright
+            if self._preferred is None or self._preferred[0] is not advantage:
+                self._preferred = (
+                    advantage,
+                    advantage.argmax(axis=1),
+                    agent.stage.known_objects(states),
+                )
+            way = self._preferred[1][rows] - 1
+            food = np.take_along_axis(self._preferred[2], way, axis=1)
             spot = agent.world.ways.spot[way]
             goes = np.where(way < len(agent.world.spots), self._meal(spot, food), 2 + spot)
             return np.where(way < 0, 0, goes)
         found = np.empty((len(states), len(agent.hypotheses.rewards)), dtype=np.int64)
         for worlds in np.unique(known).tolist():
             if (key := int(agent.plan.held_of[worlds, belief])) not in self._by_belief:
-                self._by_belief[key] = self._everywhere(key)
+                self._by_belief[key] = self._everywhere(key).astype(np.int32)
             found[known == worlds] = self._by_belief[key][place[known == worlds]]
         return found
 

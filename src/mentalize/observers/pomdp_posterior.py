@@ -10,6 +10,7 @@ import numpy as np
 
 from mentalize import labels
 from mentalize.arrays import Floats
+from mentalize.display import Shown
 from mentalize.limits import count, require_memory
 from mentalize.numerics import log_of, marginals
 from mentalize.observers import filter
@@ -23,12 +24,12 @@ if TYPE_CHECKING:
     import xarray as xr
 
 
-class PomdpPosterior:
+class PomdpPosterior(Shown):
     """P(desire, initial belief | what was seen), for named hypotheses of each kind."""
 
     def __init__(
         self,
-        pomdp: Pomdp,
+        scenario: Any,
         chain: Chain,
         policy: Softmax,
         priors: tuple[Mapping[str, float], Mapping[str, float]],
@@ -36,7 +37,8 @@ class PomdpPosterior:
         exact: bool,
     ) -> None:
         """`priors` are those of the initial beliefs and of the desires."""
-        self._pomdp, self._chain = pomdp, chain
+        self.scenario, self._chain = scenario, chain
+        self._pomdp: Pomdp = scenario.pomdp
         self.value_error = value_error
         """The most by which any Q may be off."""
         self.exact = exact

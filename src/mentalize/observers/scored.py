@@ -98,7 +98,7 @@ class Block:
         episode, shares = self.episodes[shown], np.zeros(n_worlds)
         priors = episode.seen.log_world_prior + episode.hypotheses.log_belief_prior
         joint = episode.by_world + priors[:, :, None] + self.log_desires(shown)
-        joint += episode.log_likelihood - episode.log_unsharpened
+        joint += (episode.sharpness - 1) * np.nan_to_num(episode.log_unsharpened, neginf=0)
         shares[list(episode.seen.true_worlds)] = normalise(log_sum(joint, axis=(1, 2)))
         return shares
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mentalize.arrays import Floats, Ints, offsets
+from mentalize.arrays import Bools, Floats, Ints, offsets
 from mentalize.limits import count, require_memory
 from mentalize.observers.trellis import ENDED, Dynamics, Trellis, exactly, unroll
 from mentalize.planning.choice import advantages
@@ -61,6 +61,10 @@ class Stage:
         distinct, rows = np.unique(pairs, return_inverse=True)
         q = plan.action_values(*np.divmod(distinct, self.world.eaten))
         return np.ascontiguousarray(rows.reshape(pairs.shape)), advantages(q)
+
+    def is_undecided(self, states: Ints) -> Bools:
+        """Where an agent has yet to form an intention. This one's values always imply one."""
+        return np.zeros(len(states), dtype=bool)
 
     def as_actions(self, states: Ints, choices: Floats) -> Floats:
         """Weights of [state, choice] as weights of [state, action]."""

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field
 
+from mentalize.display import Shown
 from mentalize.errors import InputError, unknown
 from mentalize.records import Name, Record
 from mentalize.scenarios.maps import MapField
@@ -20,7 +21,7 @@ class BaseScenario(Record):
         return self.replace(parameters=self.parameters.replace(**changes))
 
 
-class OnMap(BaseScenario):
+class OnMap(BaseScenario, Shown):
     """A scenario that a file can hold."""
 
     version: Annotated[int, Field(ge=1, le=1)] = 1

@@ -100,11 +100,7 @@ class _Batch:
             else:
                 blocks = [Block([scored[number, index] for index in range(n_episodes)])]
             names = scenario.objects, tuple(scenario.worlds), tuple(scenario.spots)
-            posteriors.append(
-                BeliefPosterior(
-                    *names, blocks, choice, scenario.episodes is not None, n_episodes - 1
-                )
-            )
+            posteriors.append(BeliefPosterior(scenario, *names, blocks, choice, n_episodes - 1))
         return posteriors
 
 

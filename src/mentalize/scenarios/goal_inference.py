@@ -23,7 +23,7 @@ def infer_goals(scenario: GoalScenario | DomainScenario) -> GoalPosterior:
     model = goal_model(scenario)
     with _placed(scenario):
         trellis, whole = _trellis(scenario, model)
-        return GoalPosterior(model, trellis, partial(state_label, scenario), whole)
+        return GoalPosterior(scenario, model, trellis, partial(state_label, scenario), whole)
 
 
 def bip_model(scenario: GoalScenario) -> BipModel:

@@ -162,7 +162,9 @@ def infer_in_pomdp(scenario: PomdpScenario) -> PomdpPosterior:
         _shares(scenario.priors.desires, scenario.rewards),
     )
     exact = chain.whole and bool(error <= TOLERANCE * max(np.ptp(table) for table in rewards))
-    return PomdpPosterior(pomdp, chain, softmax(advantage, parameters.choice), priors, error, exact)
+    return PomdpPosterior(
+        scenario, chain, softmax(advantage, parameters.choice), priors, error, exact
+    )
 
 
 def _shares(weights: Mapping[str, float], names: Mapping[str, object]) -> dict[str, float]:

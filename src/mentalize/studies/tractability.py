@@ -8,9 +8,10 @@ from typing import Any, get_args
 
 import numpy as np
 
-from mentalize.complexity.clique import reduce_clique
+from mentalize.complexity.clique import CliqueReduction, reduce_clique
 from mentalize.complexity.families import random_model
 from mentalize.deadline import Deadline
+from mentalize.display import Shown
 from mentalize.networks.outcome import Method
 from mentalize.observers.bip import BipModel, GoalPolicy
 from mentalize.observers.explanation import Question, explain
@@ -43,7 +44,7 @@ class Measurement:
 
 
 @dataclass(frozen=True)
-class TractabilityReplication:
+class TractabilityReplication(Shown):
     examples: list[Example]
     table_3: dict[str, dict[str, str]]
     table_4: dict[str, dict[int, float]]  # seconds, by running time and n
@@ -58,9 +59,13 @@ def replicate() -> TractabilityReplication:
     return TractabilityReplication(examples, table_3(), table_4(), list(measurements()))
 
 
-def worked_example(binary: bool) -> Example:
+def worked_reduction(binary: bool) -> CliqueReduction:
     joined = np.array([[u + v in EDGES or v + u in EDGES for v in VERTICES] for u in VERTICES])
-    reduction = reduce_clique(joined, 3, binary=binary)
+    return reduce_clique(joined, 3, binary=binary)
+
+
+def worked_example(binary: bool) -> Example:
+    reduction = worked_reduction(binary)
     model = reduction.model
     possible = explain(model, top=100).ranking
     cliques = ["".join(VERTICES[v - 1] for v in reduction.vertices(goals)) for goals, _ in possible]

@@ -19,6 +19,35 @@ def visible_shares(grid: Grid, targets: list[Cell]) -> Floats:
     return shares
 
 
+def isovist(grid: Grid, eye: Cell) -> Floats:
+    """The outline of all that is in sight from a cell's centre, as [corner, (x, y)]."""
+    solid = np.pad(grid.walls, 1, constant_values=True)
+    around = 1 * solid[:-1, :-1] - solid[:-1, 1:] - solid[1:, :-1] + solid[1:, 1:]
+    y, x = np.nonzero(around)  # the corners of walls, and no point along a straight one
+    towards = np.arctan2(y - eye[1] - 0.5, x - eye[0] - 0.5)
+    angles = np.unique(np.add.outer(towards, [-1e-7, 1e-7]))
+    points = np.empty((len(angles), 2))
+    _cast(solid, eye[0], eye[1], angles, points)
+    before, after = points - np.roll(points, 1, axis=0), np.roll(points, -1, axis=0) - points
+    turns = np.abs(before[:, 0] * after[:, 1] - before[:, 1] * after[:, 0]) > 1e-13
+    return np.asarray(points[turns])
+
+
+@kernel
+def _cast(solid: Bools, eye_x: int, eye_y: int, angles: Floats, points: Floats) -> None:
+    """Follow each ray from cell to cell, until it meets a wall."""
+    for ray in range(len(angles)):
+        dx, dy = np.cos(angles[ray]), np.sin(angles[ray])
+        x, y, length = eye_x, eye_y, 0.0
+        while not solid[y + 1, x + 1]:
+            to_x, to_y = (abs(x - eye_x) + 0.5) / abs(dx), (abs(y - eye_y) + 0.5) / abs(dy)
+            if to_x < to_y:
+                x, length = x + (1 if dx > 0 else -1), to_x
+            else:
+                y, length = y + (1 if dy > 0 else -1), to_y
+        points[ray, 0], points[ray, 1] = eye_x + 0.5 + length * dx, eye_y + 0.5 + length * dy
+
+
 @kernel
 def _fill_shares(walls: Bools, eyes: Ints, targets: Ints, shares: Floats) -> None:
     for i in range(len(eyes)):

@@ -71,9 +71,12 @@ class Subset:
 class Replication:
     fits: list[Fit]
     subsets: list[Subset]
+    ratings: Ratings
+    paper: "Predictions"
+    """Those of the paper's model, as fitted to the 73 rational trials."""
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        return {"fits": list(map(asdict, self.fits)), "subsets": list(map(asdict, self.subsets))}
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,7 +108,9 @@ def replicate(ratings: Ratings) -> Replication:
             scores = _correlations(best, people, among)
             fits.append(Fit(name, size, False, *scores, best.rationality, best.miss, *published))
     paper = chosen["btom-grid", "rational"]
-    return Replication(fits, [_subset(*kind, paper, ratings) for kind in kinds.items()])
+    return Replication(
+        fits, [_subset(*kind, paper, ratings) for kind in kinds.items()], ratings, paper
+    )
 
 
 def predict(setting: Setting) -> list[Predictions]:

@@ -1,0 +1,69 @@
+"""`mentalize plot`, `report` and `serve`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import mentalize
+from mentalize.cli.options import (
+    Model,
+    NeededOutput,
+    ScenarioFile,
+    Settings,
+    scenario_from,
+    with_options,
+)
+from mentalize.cli.output import say, working
+from mentalize.errors import InputError
+
+
+def plot(
+    file: Annotated[Path, typer.Argument(help="A scenario, a BIP model or a saved result.")],
+    output: NeededOutput,
+    model: Model = None,
+    settings: Settings = None,
+) -> None:
+    """Draw a figure as .png, .svg or .pdf, or a scenario's animation as .gif."""
+    from mentalize.formats.loading import opened
+    from mentalize.plots.drawing import draw
+    from mentalize.plots.style import save_figure
+    from mentalize.scenarios.base import BaseScenario
+
+    with working("Drawing"), opened(file) as thing:
+        is_scenario = isinstance(thing, BaseScenario)
+        if is_scenario:
+            thing = mentalize.infer(with_options(thing, model, settings))
+        if is_scenario and output.suffix.lower() == ".gif":
+            mentalize.animate(thing, output)
+        else:
+            save_figure(draw(thing), output)
+    say(f"Wrote {output}")
+
+
+def report(
+    file: ScenarioFile, output: NeededOutput, model: Model = None, settings: Settings = None
+) -> None:
+    """Write one self-contained page, with a slider over the steps."""
+    if output.suffix.lower() not in (".html", ".htm"):
+        raise InputError("a report's name should end in .html", file=output)
+    kinds = mentalize.Scenario, mentalize.GoalScenario, mentalize.PomdpScenario
+    with working("Reporting"), scenario_from(file, model, settings, *kinds) as scenario:
+        mentalize.report(mentalize.infer(scenario), output)
+    say(f"Wrote {output}")
+
+
+def serve(
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any that is free.")] = 8000,
+    host: Annotated[
+        str, typer.Option(help="There is no login: others who can reach it can use it.")
+    ] = "127.0.0.1",
+) -> None:
+    """Serve a page on which to draw a scenario and walk the agent."""
+    try:
+        from mentalize.app import server
+    except ModuleNotFoundError as error:
+        raise InputError(
+            f'this needs {error.name}. From the source folder: pip install ".[app]"'
+        ) from None
+    server.serve(host, port, lambda address: print(f"Open {address} (Ctrl-C stops)", flush=True))

@@ -1,0 +1,1 @@
+"""Figures, animation, notebook display and the HTML report."""

@@ -1,0 +1,113 @@
+// Draws a map and its bars, for the report and for the live page. Names are only ever set as text.
+"use strict";
+
+const byId = (id) => document.getElementById(id);
+
+function make(tag, properties = {}, ...children) {
+  const element = Object.assign(document.createElement(tag), properties);
+  element.append(...children);
+  return element;
+}
+
+function shape(tag, attributes, text = "") {
+  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  element.textContent = text;
+  return element;
+}
+
+// One outline for all the cells that pass a test, a run at a time, so that large maps stay light.
+function outline(rows, test) {
+  return rows.flatMap((row, y) => {
+    const runs = [...row].map((symbol) => (test(symbol) ? "1" : "0")).join("").matchAll(/1+/g);
+    return [...runs].map((run) => `M${run.index} ${y}h${run[0].length}v1h${-run[0].length}z`);
+  }).join("");
+}
+
+function drawMap(svg, scene, step, sight) {
+  const [width, height] = [[...scene.rows[0]].length, scene.rows.length];
+  const unit = Math.max(1, Math.max(width, 1.6 * height) / 22); // keeps marks legible
+  const path = scene.path.slice(0, step + 1);
+  const parts = [shape("rect", { class: "floor", width, height })];
+  const lit = sight[String(path.at(-1))];
+  if (lit) parts.push(shape("polygon", { class: "sight", points: lit.join(" ") }));
+  parts.push(shape("path", { class: "terrain", d: outline(scene.rows, (s) => scene.terrain.includes(s)) }));
+  parts.push(shape("path", { class: "wall", d: outline(scene.rows, (s) => s === "#") }));
+  if (width <= 60) {
+    const lines = scene.rows.map((_, y) => `M0 ${y}h${width}`);
+    lines.push(...Array.from({ length: width }, (_, x) => `M${x} 0v${height}`));
+    parts.push(shape("path", { class: "lines", d: lines.join("") }));
+  }
+  for (const [x, y, caption] of scene.marks) {
+    const onLeft = x < width / 2;
+    const place = { x: x + (onLeft ? 1.1 : -0.1), y: y + 0.5, "text-anchor": onLeft ? "start" : "end" };
+    parts.push(shape("rect", { class: "mark", x: x + 0.08, y: y + 0.08, width: 0.84, height: 0.84 }));
+    parts.push(shape("text", { ...place, "font-size": Math.min(0.45 * unit, width / 22) }, caption));
+  }
+  parts.push(...pathShapes(path, unit));
+  svg.setAttribute("viewBox", `0 0 ${width} ${height}`);
+  svg.replaceChildren(...parts);
+}
+
+function pathShapes(path, unit) {
+  const seen = path.map((cell, step) => cell && [cell[0] + 0.5, cell[1] + 0.5, step]).filter(Boolean);
+  if (!seen.length) return [];
+  const [walked, unseen, pauses] = [[], [], []];
+  seen.slice(1).forEach(([x, y, step], index) => {
+    const [fromX, fromY, before] = seen[index];
+    const [dx, dy] = [Math.sign(x - fromX), Math.sign(y - fromY)];
+    if (step > before + 1) unseen.push(`M${fromX} ${fromY}L${x} ${y}`);
+    else if (!dx && !dy) pauses.push(shape("circle", { class: "path", cx: x, cy: y, r: 0.3 }));
+    else {
+      // Keeping to one side shows a way out and the way back as two lines.
+      const [u, v] = [x - 0.13 * dy - 0.1 * dx, y + 0.13 * dx - 0.1 * dy];
+      const barb = (side) => `M${u} ${v}l${-0.17 * dx + side * dy} ${-0.17 * dy - side * dx}`;
+      walked.push(`M${fromX - 0.13 * dy} ${fromY + 0.13 * dx}L${u} ${v}${barb(0.08)}${barb(-0.08)}`);
+    }
+  });
+  const [[startX, startY], [cx, cy]] = [seen[0], seen.at(-1)];
+  return [
+    shape("path", { class: "path", d: walked.join("") }),
+    shape("path", { class: "path unseen", d: unseen.join("") }),
+    ...pauses,
+    shape("rect", { class: "path start", x: startX - 0.12, y: startY - 0.12, width: 0.24, height: 0.24 }),
+    shape("circle", { class: "agent", cx, cy, r: 0.19 * unit }),
+  ];
+}
+
+// Bars are built again only when their names change, so that they can slide.
+function drawPanels(holder, view, step, hindsight) {
+  const layout = JSON.stringify(view.panels.map((panel) => [panel.title, panel.names]));
+  if (holder.dataset.layout !== layout) {
+    holder.dataset.layout = layout;
+    holder.replaceChildren(...view.panels.map((panel) => emptyPanel(panel, view.colours)));
+  }
+  view.panels.forEach((panel, index) => {
+    const [fills, figures] = [".fill", ".value"].map((own) => holder.children[index].querySelectorAll(own));
+    (hindsight ? panel.smoothed : panel.filtered).at(step).forEach((value, item) => {
+      fills[item].style.width = `${(100 * (value - panel.low)) / (panel.high - panel.low)}%`;
+      figures[item].textContent = value.toFixed(panel.high - panel.low > 5 ? 1 : 2);
+      figures[item].title = value;
+    });
+  });
+}
+
+function emptyPanel(panel, colours) {
+  const cells = panel.names.flatMap((name, item) => {
+    const fill = make("div", { className: "fill" });
+    fill.style.background = colours[item];
+    const track = make("div", { className: "track" }, fill);
+    return [make("span", { className: "name" }, name), track, make("span", { className: "value" })];
+  });
+  const heading = make("h3", {}, `${panel.title} `, make("small", {}, panel.unit));
+  return make("section", { className: panel.key }, heading, make("div", { className: "bars" }, ...cells));
+}
+
+function drawReading(holder, view, step) {
+  const parts = view.intentions.flatMap((own, index) => {
+    const isNow = own.first <= step && (step <= own.last || index === view.intentions.length - 1);
+    const text = `${own.text} (${Math.round(100 * own.probability)}%)`;
+    return [index ? "; then " : "The agent ", make("span", { className: isNow ? "now" : "" }, text)];
+  });
+  holder.replaceChildren(...parts, parts.length ? "." : "", view.exact ? "" : " These figures are not exact.");
+}
