@@ -123,7 +123,8 @@ class _YamlReader:
             ]
         except MarkedYAMLError as error:
             cause = ": ".join(filter(None, ["not valid YAML", error.context, error.problem]))
-            raise InputError(cause, line=error.problem_mark.line + 1) from None
+            mark = error.problem_mark or error.context_mark
+            raise InputError(cause, line=mark and mark.line + 1) from None
         except (YAMLError, AssertionError, ValueError) as error:
             if isinstance(error, InputError):
                 raise

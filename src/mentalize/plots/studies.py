@@ -87,7 +87,7 @@ def draw_recovery(recovery: Recovery, ax: Any = None, panel: str | None = None) 
 
 
 def draw_food_trucks(result: Replication) -> list[Axes]:
-    """Like the 2011 paper's Fig. 4."""
+    """Like the 2011 paper's Fig. 3."""
     axes, kept = axes_for(None, 2, (4.2, 4.2)), [not trial.irrational for trial in trials()]
     for ax, (title, names, model, people) in zip(axes, questions(result), strict=True):
         _scatter(ax, model[kept].ravel(), people[kept].ravel(), list(names) * sum(kept), title)
@@ -95,7 +95,7 @@ def draw_food_trucks(result: Replication) -> list[Axes]:
 
 
 def draw_food_truck_trials(result: Replication, numbers: Sequence[int] = (10, 7, 6, 55)) -> Any:
-    """Like its Fig. 3: some trials, each with people's means and the model's answers."""
+    """Like its Fig. 4: some trials, each with people's means and the model's answers."""
     options = {"figsize": (10, 1.75 * len(numbers) + 0.4), "width_ratios": (2, 1.1, 0.9)}
     figure, rows = plt.subplots(len(numbers), 3, layout="constrained", **options)  # type: ignore[call-overload]
     for (first, *others), number in zip(rows, numbers, strict=True):

@@ -1,0 +1,19 @@
+site_name: mentalize
+use_directory_urls: false   # so that the site opens from disk
+theme: {name: readthedocs, highlightjs: false}
+nav:
+  - Tutorial: index.md
+  - Guides:
+      - beliefs.md
+      - goals.md
+      - pomdps.md
+      - networks.md
+      - fitting.md
+      - showing.md
+  - Reference:
+      - formats.md
+      - api.md
+      - models.md
+      - papers.md
+      - results.md
+  - architecture.md
