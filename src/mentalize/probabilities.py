@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -28,7 +29,7 @@ def as_weights(table: Any, shape: tuple[int, ...]) -> Floats:
         weights = np.asarray(table, dtype=float)
     except (ValueError, TypeError) as error:
         raise InputError(f"should be a table of numbers: {str(error)[:80]}") from None
-    if weights.shape not in (shape, (np.prod(shape, dtype=object),)):
+    if weights.shape not in (shape, (prod(shape),)):
         wanted, found = (" × ".join(map(str, sizes)) or "1" for sizes in (shape, weights.shape))
         raise InputError(f"the table should have {wanted} entries; found {found}")
     if not 0 <= weights.min() <= weights.max() < np.inf:

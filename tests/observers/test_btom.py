@@ -24,6 +24,8 @@ def assert_agrees(content):
     desires = mean(histories, lambda h: oracle.rewards[h.desire])
     assert_allclose(posterior.desires[oracle.objects], desires, atol=1e-7)
     assert_allclose(posterior.initial_belief, mean(histories, lambda h: h.initial), atol=1e-8)
+    shares = posterior.desire_distribution
+    assert_allclose(shares @ shares.reward, posterior.desires)
     return posterior, histories
 
 

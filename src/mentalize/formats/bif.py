@@ -114,30 +114,32 @@ class _Reader:
         require_table(shape, self._entries)
         table, default = np.full(shape, np.nan), None
         self._entries += table.size
+        rows: dict[tuple[int, ...], tuple[str, int]] = {}
         for piece in body.split(";"):
             statement = piece.strip()
             keyword = statement[:8].lower()
             with at_line(here := line + piece.count("\n", 0, len(piece) - len(piece.lstrip()))):
-                if keyword.startswith("table"):  # here the variable's own value changes slowest
-                    run = as_weights(numbers(statement[5:]), (table.size,))
-                    table[...] = run.reshape(shape[-1], -1).T.reshape(shape)
-                elif keyword.startswith("default"):
-                    default = as_weights(numbers(statement[7:]), shape[-1:])
-                elif keyword.startswith("("):
+                if keyword.startswith("("):
                     label, _, entries = statement[1:].rpartition(")")
                     values = self._names(label, len(parents))
                     if len(values) != len(parents):
                         raise InputError(f"the row names {len(values)} of {len(parents)} parents")
                     row = tuple(
-                        o[find("value", v, o)] for v, o in zip(values, options, strict=True)
+                        [o[find("value", v, o)] for v, o in zip(values, options, strict=True)]
                     )
-                    if not np.isnan(table[row][0]):
+                    if row in rows:
                         raise InputError(f"the row for ({', '.join(values)}) is given twice")
-                    table[row] = as_weights(numbers(entries), shape[-1:])
-                    self._lines[name, ", ".join(values)] = here
+                    rows[row], self._lines[name, ", ".join(values)] = (entries, here), here
+                elif keyword.startswith("table"):  # here the variable's own value changes slowest
+                    run = as_weights(numbers(statement[5:]), (table.size,))
+                    table[...] = run.reshape(shape[-1], -1).T.reshape(shape)
+                elif keyword.startswith("default"):
+                    default = as_weights(numbers(statement[7:]), shape[-1:])
                 elif statement and keyword != "property":
                     raise InputError(f"expected a row, `table` or `default`; found {keyword!r}")
             line += piece.count("\n")
+        if rows:
+            table[tuple(zip(*rows, strict=True))] = _all_rows(list(rows.values()), shape[-1])
         if (missing := np.isnan(table[..., 0])).any():
             if default is None:
                 first = np.unravel_index(missing.argmax(), missing.shape)
@@ -147,6 +149,17 @@ class _Reader:
                 raise InputError(f"there is no row for ({label})")
             table[missing] = default
         return table
+
+
+def _all_rows(rows: list[tuple[str, int]], width: int) -> Floats:
+    """Converted in one go, which is several times faster; row by row only to place a fault."""
+    try:
+        return as_weights([text.replace(",", " ").split() for text, _ in rows], (len(rows), width))
+    except InputError:
+        for text, line in rows:
+            with at_line(line):
+                as_weights(numbers(text), (width,))
+        raise
 
 
 def render(network: Network) -> str:

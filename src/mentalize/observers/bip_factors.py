@@ -10,7 +10,7 @@ from mentalize.arrays import Floats, Ints
 from mentalize.limits import count, require_memory
 from mentalize.networks.factors import Factor, Scope
 from mentalize.networks.network import Network
-from mentalize.numerics import kernel, log_add, log_of, log_sum
+from mentalize.numerics import kernel, log_add, log_of
 from mentalize.observers.bip import BipModel
 from mentalize.observers.trellis import UNSEEN
 
@@ -105,6 +105,8 @@ class _Reduction:
         def columns(own: Scope) -> Ints:
             """For each combination of the run's goals, the combination of some of them."""
             index = np.arange(prod([self.sizes[goal] for goal in own]))
+            if own == scope:
+                return index
             index = index.reshape([self.sizes[goal] for goal in own]).transpose(np.argsort(own))
             index = index.reshape([self.sizes[goal] if goal in own else 1 for goal in scope])
             return np.broadcast_to(index, shape).flatten()
@@ -122,7 +124,7 @@ class _Reduction:
             tables = policy, column_of[self._scope(step)], model.transition_at(step)
             before, forward = forward, np.full(forward.shape, -np.inf)
             _advance(before, *tables, self.actions[step], self.states[step + 1], forward)
-        return Factor(scope, log_sum(forward, axis=0).reshape(shape))
+        return Factor(scope, np.logaddexp.reduce(forward).reshape(shape))
 
 
 @kernel

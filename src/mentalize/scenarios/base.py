@@ -11,6 +11,8 @@ from mentalize.records import Name, Record
 from mentalize.scenarios.maps import MapField
 from mentalize.scenarios.settings import SharedParameters
 
+_CHECKED = ("directions", "noise", "discount")  # the parameters that other keys must agree with
+
 
 class BaseScenario(Record):
     title: Name | None = None
@@ -18,7 +20,10 @@ class BaseScenario(Record):
 
     def with_parameters(self, **changes: Any) -> Self:
         """A copy with some parameters changed."""
-        return self.replace(parameters=self.parameters.replace(**changes))
+        before, after = self.parameters, self.parameters.replace(**changes)
+        if any(getattr(before, key, None) != getattr(after, key, None) for key in _CHECKED):
+            return self.replace(parameters=after)
+        return self.model_copy(update={"parameters": after})  # a fit does this very often
 
 
 class OnMap(BaseScenario, Shown):

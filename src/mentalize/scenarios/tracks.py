@@ -158,7 +158,7 @@ class _Follower:
         weights = weights.reshape(len(states), model.agent.shape[0], -1)
         if weights.max() < UNEXPLAINED:
             raise InputError("no goal can be reached from where it is")
-        return log_sum(weights, axis=(0, 2)), len(path) - 1, whole and self._converged
+        return np.logaddexp.reduce(weights, axis=(0, 2)), len(path) - 1, whole and self._converged
 
 
 @kernel
