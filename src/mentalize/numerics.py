@@ -52,7 +52,7 @@ class _Compilations(event.Listener):  # type: ignore[misc]
         if not self.explained and module.startswith("mentalize."):
             self.explained = True
             logging.getLogger(__name__).info(
-                "Compiling for this machine. It takes some seconds, and only happens once."
+                "Compiling for this machine. It takes some seconds, once for each kind of job."
             )
         if self.depth == 0:
             self.began = time.perf_counter()

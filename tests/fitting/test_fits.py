@@ -69,7 +69,7 @@ def test_parameters_are_recovered_from_simulated_raters():
     assert min(result.chosen[name][name] for name in result.chosen) > 0.8
 
 
-@pytest.mark.parametrize("grid", [None, 7])
+@pytest.mark.parametrize("grid", [None, 25])
 def test_what_the_data_cannot_identify_is_said(grid):
     study = load(STUDY)
     idle = fit(
@@ -131,6 +131,19 @@ def test_every_kind_of_scenario_can_be_fitted(name, change, values):
         Study(scenarios, ratings), [Model(free={"rationality": values}), Model(free=[])]
     )
     assert result.fits[0].parameters["rationality"].value == values[1]
+
+
+def test_the_preset_can_be_simulated_for_a_design(lunch):
+    assert mentalize.design(lunch, "btom", "preset", walks=6)[0].size > 0
+
+
+def test_fit_chooses_among_the_models_given_and_flags_the_end_of_a_list(run):
+    arguments = "--model", "changing-goal", "--model", "fixed-goal", "--free", "rationality=0.1,1"
+    result = run("fit", STUDY, *arguments, "--json").json
+    assert (result["model"], result["parameters"]["rationality"]["at_bound"]) == (
+        "changing-goal",
+        True,
+    )
 
 
 def test_design_finds_where_models_disagree(run, tmp_path):

@@ -83,6 +83,7 @@ def test_sharpness_is_a_power_on_the_likelihood():
         assert_allclose(posterior.filtered.desires[step], desires)
         assert_allclose(list(live.update(cell)["desires"].values()), desires)
     assert_allclose(posterior.smoothed.desires[0], posterior.desires)
+    assert posterior.log_evidence == pytest.approx(infer(Scenario(**content)).log_evidence)
 
 
 def test_the_preset_is_saved_with_its_values(lunch, tmp_path):

@@ -36,6 +36,19 @@ def test_states_that_never_end_are_refused():
         World.compile(Counter(np.inf), max_states=1000)
 
 
+@pytest.mark.parametrize(
+    ("slip", "message"),
+    [
+        ({"goals": {"high": 3}}, "function of the state"),
+        ({"transition": lambda *_: None}, "returned None"),
+    ],
+)
+def test_slips_in_a_domain_are_named(slip, message):
+    vars(domain := Counter(3)).update(slip)
+    with pytest.raises(InputError, match=message):
+        DomainScenario(world=domain)
+
+
 def test_an_action_that_is_not_open_is_named():
     with pytest.raises(InputError, match=r"actions\[3\]"):
         infer(DomainScenario(world=Counter(3), actions=[1, 1, 1, 1]))

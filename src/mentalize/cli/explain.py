@@ -26,7 +26,8 @@ File = Annotated[
     ),
 ]
 Evidence = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="Values by variable: JSON, or a UAI .evid file.")
+    Path | None,
+    typer.Option(metavar="FILE", help="`variable: value` in JSON or YAML, or a UAI .evid file."),
 ]
 
 reduce = typer.Typer(help="Turn a hard problem into BIP.", no_args_is_help=True)
@@ -51,7 +52,7 @@ def explain(
     file: File,
     evidence: Evidence = None,
     query: Annotated[
-        str | None, typer.Option(metavar="A,B", help="Ask for these, and sum the others out.")
+        list[str] | None, typer.Option(metavar="A,B", help="Ask for these, and sum the others out.")
     ] = None,
     top: Annotated[int, typer.Option(metavar="K", help="List the K best explanations.")] = 1,
     marginals: Annotated[
@@ -67,7 +68,11 @@ def explain(
     json: Json = False,
 ) -> None:
     """Find the most probable explanation of the evidence."""
-    names = None if query is None else [name.strip() for name in query.split(",") if name.strip()]
+    names = (
+        None
+        if query is None
+        else [name.strip() for name in ",".join(query).split(",") if name.strip()]
+    )
     asked: dict[str, Any] = {"query": names, "time_limit": time_limit}
     with working("Explaining"), _opened(file, evidence) as (model, given):
         if above is not None:
@@ -83,7 +88,8 @@ def explain(
         print_json(result)
         return
     if above is not None:
-        say({True: "Yes.", False: "No.", None: "Not decided within the time limit."}[answer])
+        verdict = {True: "Some", False: "No", None: "It is still open whether any"}[answer]
+        say(f"{verdict} explanation has a probability above {above:g}, jointly with the evidence.")
     else:
         _print_explanation(found)
     if marginals:
@@ -97,9 +103,12 @@ def _print_explanation(found: Explanation) -> None:
     if ranking := found.ranking:
         rows = [(name, *(values[name] for values, _ in ranking)) for name in ranking[0][0]]
         rows.append(("log joint", *(f"{score:.6f}" for _, score in ranking)))
+        if (total := found.log_evidence) is not None:
+            rows.append(("posterior", *(f"{math.exp(score - total):.6g}" for _, score in ranking)))
         headings = ["value"] if len(ranking) == 1 else [f"#{n + 1}" for n in range(len(ranking))]
         print_table("The most probable explanation", ["variable", *headings], rows)
-        say(f"Posterior: {_between(*found.posterior_bounds)}")
+        if total is None:
+            say(f"Posterior: {_between(*found.posterior_bounds)}")
     if found.proven:
         say(f"Proven by {found.method}.")
     else:

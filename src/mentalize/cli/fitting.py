@@ -88,7 +88,7 @@ def _is_told(result: Any, output: Path | None, json: bool) -> bool:
 
 def fit(
     file: StudyFile,
-    model: Model = None,
+    models: Models = None,
     free: Free = None,
     settings: Settings = None,
     grid: Grid = None,
@@ -100,8 +100,8 @@ def fit(
     output: Output = None,
     json: Json = False,
 ) -> None:
-    """Fit a model's parameters to people's ratings."""
-    (chosen,) = _models([model] if model else None, free, settings)
+    """Fit a model's parameters to people's ratings. Given several, each fold chooses one."""
+    chosen = _models(models, free, settings)
     with _study(file, output, workers, scheduler, checkpoint) as (study, running):
         result = mentalize.fit(
             study, chosen, grid=grid, cross_validate=cross_validate, seed=seed, running=running
@@ -270,11 +270,22 @@ def _print_fits(fits: list[Fit]) -> None:
         for own in fits
         for name, p in own.parameters.items()
     ]
-    print_table(
-        "Parameters, fitted to all the ratings",
-        ["model", "parameter", "value", "plausible", ""],
-        rows,
-    )
+    if rows:
+        print_table(
+            "Parameters, fitted to all the ratings",
+            ["model", "parameter", "value", "plausible", ""],
+            rows,
+        )
+    _print_cautions(fits)
+
+
+def _print_cautions(fits: list[Fit]) -> None:
+    for own in fits:
+        for question, score in own.scores.items():
+            if score.fitted_r <= 0:
+                say(
+                    f"{own.model} doesn't predict {question} at all: its line is flat, so its r is noise."
+                )
     if not all(p.identified for own in fits for p in own.parameters.values()):
         say("Not identified: very different values fit about as well, so don't report it.")
 

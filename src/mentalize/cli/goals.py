@@ -20,7 +20,7 @@ from mentalize.cli.options import (
     numbers,
     scenario_from,
 )
-from mentalize.cli.output import print_json, print_table, say, working
+from mentalize.cli.output import print_json, print_table, printable, say, working
 from mentalize.errors import InputError, at_line, inside
 
 _LONGEST_LINE = 1000
@@ -78,6 +78,7 @@ def tracks(
         ).reset_index()
     if output:
         write_sheet(table, output)
+        print(f"Wrote {printable(str(output))}", file=sys.stderr)
     failed = table[table["problem"] != ""]
     if json:
         print_json({"tracks": loads(table.to_json(orient="records", double_precision=15))})
@@ -86,7 +87,7 @@ def tracks(
         rows = zip(
             table["id"],
             table["goal"].fillna(""),
-            best.map("{:.3f}".format),
+            best.map("{:.3f}".format).replace("nan", ""),
             table["problem"],
             strict=True,
         )

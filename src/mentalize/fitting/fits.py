@@ -138,6 +138,9 @@ def _fit(
         trials = [study.trials[n] for n in np.unique(study.trial_of[tested])]
         folds.append(Fold(held_out=trials, model=chosen.label, parameters=own.point))
     edges = dict(zip(estimator.space.bounds, np.abs(best.unit - 0.5) > 0.495, strict=True))
+    for name, values in estimator.space.listed.items():
+        if len(values) > 1 and all(type(value) is float for value in values):
+            edges[name] = best.point[name] in (min(values), max(values))
     return Fit(
         seed=seed,
         settings=settings,

@@ -25,7 +25,12 @@ if TYPE_CHECKING:
 
 
 def simulate_ratings(
-    study: Study, model: Model | None = None, *, raters: int = 16, noise: float = 0.15, seed: int
+    study: Study,
+    model: Model | None = None,
+    *,
+    raters: int = 16,
+    noise: float = 0.15,
+    seed: int = 0,
 ) -> pd.DataFrame:
     """Long-form ratings by people who follow the model at its settings.
 
@@ -47,8 +52,10 @@ def simulate_ratings(
 def _ratings(
     study: Study, predictions: Floats, raters: int, noise: float, random: np.random.Generator
 ) -> Floats:
-    if raters < 1 or not 0 <= noise < np.inf:
-        raise InputError("there should be a rater or more, and noise from 0 up")
+    if raters < 1 or not 0 <= noise < 1:
+        raise InputError(
+            "there should be a rater or more, and noise from 0 to below 1, as a share of the scale"
+        )
     require_memory(200 * raters * len(predictions), f"{count(raters)} raters", "Use fewer")
     ratings = noise * random.standard_normal((raters, len(predictions)))
     for question, cells in study.questions.items():

@@ -15,7 +15,10 @@ class Result(Record, Shown):
     result: str
     version: Annotated[int, Field(ge=1, le=1)] = 1
     seed: int
-    settings: dict[str, Any]
+    settings: Annotated[dict[str, Any], Field(repr=False)]
+
+    def __str__(self) -> str:
+        return repr(self)
 
     def to_dict(self) -> dict[str, Any]:
         return self.model_dump(mode="json")
@@ -64,7 +67,7 @@ class Fit(Result):
     held_out: bool
     scores: dict[str, Score]
     parameters: dict[str, Parameter]
-    folds: tuple[Fold, ...]
+    folds: Annotated[tuple[Fold, ...], Field(repr=False)]
     predictions: Annotated[tuple[Prediction, ...], Field(repr=False)]
 
 

@@ -139,7 +139,7 @@ class Study:
                     whose = (
                         "by the same person"
                         if participant != ""
-                        else "and no `participant` is named"
+                        else "and no column is named `participant`"
                     )
                     what = f"{cell.item!r} in trial {cell.trial!r}"
                     raise InputError(f"{what} is rated in row {earlier[1]} too, {whose}")
@@ -154,7 +154,12 @@ class Study:
             raise InputError("no rating is given", "ratings", file=file)
         # Sorted, so that the order of the rows changes nothing.
         order = {name: index for index, name in enumerate(self.scenarios)}
-        cells = sorted({cell for _, cell in answered}, key=lambda cell: (order[cell.trial], cell))
+
+        def position(cell: Cell) -> tuple[object, ...]:
+            items = list(self._asked[cell.trial][cell.question])
+            return order[cell.trial], cell.question, cell.step, items.index(cell.item)
+
+        cells = sorted({cell for _, cell in answered}, key=position)
         people = {name: n for n, name in enumerate(sorted({p for p, _ in answered}, key=str))}
         require_memory(
             32 * len(people) * len(cells),

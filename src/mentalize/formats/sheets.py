@@ -170,6 +170,8 @@ def write_sheet(table: pd.DataFrame, path: FilePath) -> None:
             for row in writer.book.active.iter_rows():
                 for cell in row:
                     cell.data_type = "s" if cell.data_type in "fe" else cell.data_type
+    elif suffix_of(path) != ".csv":
+        raise InputError("a table's name should end in .csv or .xlsx", file=path)
     else:
         table.map(_inert).rename(columns=_inert).to_csv(content, index=False)
     write_bytes(path, content.getvalue())

@@ -94,6 +94,18 @@ class Block:
             self._marginals[shown] = marginals(episode.log_likelihood, *priors)
         return self._marginals[shown]
 
+    @property
+    def log_evidence(self) -> float:
+        """A probability, whatever the sharpness."""
+        first = self.episodes[0]
+        if first.sharpness == 1:
+            return self.marginals(len(self.episodes) - 1)[2]
+        by_desire = (
+            log_sum(own.log_unsharpened.T + own.hypotheses.log_belief_prior, axis=1)
+            for own in self.episodes
+        )
+        return float(log_sum(sum(by_desire, first.hypotheses.log_desire_prior)))
+
     def true_world(self, shown: int, n_worlds: int) -> Floats:
         episode, shares = self.episodes[shown], np.zeros(n_worlds)
         priors = episode.seen.log_world_prior + episode.hypotheses.log_belief_prior
@@ -109,12 +121,17 @@ class Pooled:
     def __init__(self, blocks: Sequence[Block], shown: int) -> None:
         self._blocks, self._shown = blocks, shown
         self._marginals = [block.marginals(shown) for block in blocks]
-        self.log_evidence = self._marginals[0][2]
         self.weights: Floats = np.ones(1)
         if len(blocks) > 1:
-            logs = np.array([log_evidence for _, _, log_evidence in self._marginals])
-            self.log_evidence = float(log_sum(logs) - np.log(len(blocks)))
-            self.weights = normalise(logs)
+            self.weights = normalise(np.array([total for _, _, total in self._marginals]))
+
+    @cached_property
+    def _log_evidences(self) -> Floats:
+        return np.array([block.log_evidence for block in self._blocks])
+
+    @property
+    def log_evidence(self) -> float:
+        return float(np.logaddexp.reduce(self._log_evidences) - np.log(len(self._blocks)))
 
     @property
     def by_block(self) -> dict[str, Floats]:
@@ -138,7 +155,7 @@ class Pooled:
 
     @property
     def log_evidence_error(self) -> float:
-        return float(np.std(self.weights, ddof=1) * np.sqrt(len(self.weights)))
+        return float(np.std(normalise(self._log_evidences), ddof=1) * np.sqrt(len(self.weights)))
 
     @property
     def effective_samples(self) -> float:

@@ -48,7 +48,7 @@ class SearchPlan:
         q = np.zeros((len(held), self.layout.successor.shape[1] + 2, self.rewards.shape[1]))
         problem = (self.layout, self.knowledge, self.costs, self.nodes, self.rewards, self.values)
         search_kernels.look_ahead(*problem, self.corners[held], self.weights[held], places, q)
-        if self.costs.discount == 1 and q.max(axis=1).min() < search_kernels.HOPELESS:
+        if self.costs.discount == 1 and q.max(axis=1).min(initial=0) < search_kernels.HOPELESS:
             raise InputError(
                 "with `discount` 1 and a `stay_cost`, an agent that may never find anything to "
                 "eat expects to pay for ever, so no action is better than another. Lower the "

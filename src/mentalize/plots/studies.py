@@ -82,6 +82,8 @@ def draw_recovery(recovery: Recovery, ax: Any = None, panel: str | None = None) 
     axes = _panels(list(found), ax, panel)
     for name, own in axes.items():
         own.scatter(found[name].true, found[name].fitted, color=COLOURS[0])
+        if type(first := found[name].true[0]) is float:
+            own.axline((first, first), slope=1, color="#999999", linewidth=0.8, zorder=0)
         tidy(own, name, "true", "fitted")
     return _returned(axes)
 

@@ -41,10 +41,13 @@ class Episode(Record):
             except InputError as error:
                 raise InputError(error.cause, *self.field_of(step)) from None
             apart = abs(cell[0] - last[0]), abs(cell[1] - last[1])
-            if (sum(apart) if directions == 4 else max(apart)) > step - last_step:
+            needed, taken = sum(apart) if directions == 4 else max(apart), step - last_step
+            if needed > taken:
+                fix = "write null for each unseen step"
+                fix += ", or set `directions: 8` for diagonals with `goals`" * (max(apart) <= taken)
                 raise InputError(
-                    f"the path jumps from {list(last)} to {list(cell)}. A step goes one cell "
-                    f"in one of {min(directions, 8)} directions; write null for each unseen step",
+                    f"the path jumps from {list(last)} to {list(cell)}, which takes {needed} steps "
+                    f"and not {taken}; {fix}",
                     *self.field_of(step),
                 )
             last_step, last = step, cell

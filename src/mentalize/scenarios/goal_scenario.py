@@ -118,6 +118,8 @@ class GoalScenario(OnMap):
 
 
 def _compiled(world: Any) -> Any:
+    if isinstance(world, type) and issubclass(world, Domain):
+        raise InputError(f"give an instance: {world.__name__}()")
     return World.compile(world) if isinstance(world, Domain) else world
 
 

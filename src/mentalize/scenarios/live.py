@@ -148,9 +148,9 @@ class BeliefWatcher:
             messages = np.zeros(shape) + (np.log(chance) + true)[:, :, None]
         self._states, self._messages, self._step = states, messages, self._step + 1
         priors = hypotheses.log_belief_prior, hypotheses.log_desire_prior
-        beliefs, desires, log_evidence = marginals(
-            scenario.parameters.sharpness * log_sum(messages, axis=1), *priors
-        )
+        likelihood = log_sum(messages, axis=1)
+        beliefs, desires, _ = marginals(scenario.parameters.sharpness * likelihood, *priors)
+        log_evidence = marginals(likelihood, *priors)[2]
         return {
             "step": self._step - 1,
             "desires": dict(

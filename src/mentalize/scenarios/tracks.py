@@ -63,7 +63,7 @@ def infer_tracks(
     priors: Mapping[Any, Any] | None = None,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> pd.DataFrame:
-    """A row for each track, with `goal` (the likeliest) and each goal's probability as `p(NAME)`.
+    """A row for each track: `goal` (the likeliest, unless tied), and each one's `p(NAME)`.
 
     `origin` is the map's top left corner, or its bottom left with `y_up`. `priors` may give a
     track, by its id, its own weights for the goals. A point in a wall counts as not seen. A track
@@ -107,7 +107,8 @@ def infer_tracks(
     )
     shares = np.exp(log_joint - log_evidence[:, None])
     table.insert(0, "log_evidence", log_evidence)
-    best = pd.Series(np.array(names)[shares.argmax(axis=1)], table.index, name="goal").where(solved)
+    best = pd.Series(np.array(names)[shares.argmax(axis=1)], table.index, name="goal")
+    best = best.where((shares > shares.max(axis=1, keepdims=True) - 1e-12).sum(axis=1) == 1)
     by_goal = pd.DataFrame(shares, table.index, [f"p({name})" for name in names])
     return pd.concat([best, by_goal, table], axis=1)
 

@@ -1,5 +1,6 @@
 """Users' own worlds, from a small Python class, from arrays or from Gymnasium."""
 
+import logging
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -54,6 +55,13 @@ class World:
     @classmethod
     def compile(cls, domain: Domain, max_states: int = MAX_STATES) -> Self:
         """The states that can be reached from the domain's start."""
+        tests = getattr(domain, "goals", None)
+        if not isinstance(tests, Mapping) or not all(map(callable, tests.values())):
+            raise InputError(
+                "should give each name a function of the state, such as `lambda s: s == 3`", "goals"
+            )
+        if not hasattr(domain, "start"):
+            raise InputError("a domain needs the state in which it starts", "start")
         states, number = [_hashable(domain.start)], {domain.start: 0}
         actions: dict[Hashable, int] = {}
         entries: list[tuple[int, int, int, float, float]] = []
@@ -61,6 +69,10 @@ class World:
             for action in domain.actions(state):
                 column = actions.setdefault(_hashable(action), len(actions))
                 after, cost = domain.transition(state, action), domain.cost(state, action)
+                if after is None:
+                    raise InputError(
+                        f"it returned None for {action!r} in {state!r:.100}", "transition"
+                    )
                 for target, chance in after.items() if isinstance(after, dict) else [(after, 1)]:
                     if chance and number.setdefault(_hashable(target), len(states)) == len(states):
                         states.append(target)
@@ -75,6 +87,10 @@ class World:
             name: [index for index, state in enumerate(states) if is_met(state)]
             for name, is_met in domain.goals.items()
         }
+        for name in (name for name, met in goals.items() if not met):
+            logging.getLogger(__name__).warning(
+                "No state that can be reached meets the goal %r.", name
+            )
         world = cls._of(states, list(actions), np.array(entries, dtype=float), goals, 0)
         return replace(world, estimate=domain.estimate)
 
