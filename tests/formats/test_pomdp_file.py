@@ -58,7 +58,7 @@ def test_observations(lines):
 @pytest.mark.parametrize(
     ("lines", "expected"),
     [
-        ("R: go : b : * : * -2", -2),
+        ("R: go : b : * : * - 2\nR:\nR : * : * : * 5", -2),
         ("R: * : * : c : * 10", 7),
         ("R: go : * : * : 1 10", 0.3 * 5 + 0.7 * 8),
         ("R: go : b : c : 0 100", 14),

@@ -1,5 +1,5 @@
 import json
-from itertools import combinations
+from itertools import combinations, pairwise
 from unittest.mock import patch
 
 import numpy as np
@@ -12,6 +12,7 @@ from mentalize.complexity.families import random_model
 from mentalize.deadline import Deadline
 from mentalize.formats.loading import load_evidence
 from mentalize.networks import branching, evidence, solving
+from mentalize.networks.ordering import good_order
 from mentalize.observers.explanation import Explanation, Question
 from tests.oracles.networks import assert_top, joint, random_bayesian, random_markov
 from tests.support import data
@@ -117,6 +118,28 @@ def test_at_the_time_limit_the_best_so_far_comes_with_a_bound(method):
     assert whole.log_joint - 1e-9 <= stopped.log_bound < np.inf
     assert stopped.posterior_bounds[0] <= whole.posterior_bounds[1] + 1e-9
     assert whole.posterior_bounds[0] <= stopped.posterior_bounds[1] + 1e-9
+
+
+def lattice(side):
+    random, cells = np.random.default_rng(0), [f"{x} {y}" for y in range(side) for x in range(side)]
+    pairs = [(a, b) for a, b in pairwise(cells) if a.split()[1] == b.split()[1]]
+    pairs += zip(cells, cells[side:], strict=False)
+    return Network.markov(
+        dict.fromkeys(cells, "ab"), [(pair, random.random((2, 2))) for pair in pairs]
+    )
+
+
+@pytest.mark.parametrize(("side", "every"), [(40, 1), (12, 2)])
+def test_with_no_time_there_is_still_an_answer(side, every):
+    network = lattice(side)
+    found = explain(network, query=network.names[::every], time_limit=0)
+    assert not found.proven
+    assert found.log_joint == pytest.approx(explain(network, found.assignment, query=[]).log_joint)
+
+
+def test_a_lattice_is_eliminated_at_its_treewidth():
+    graph = lattice(20).graph
+    assert good_order(graph, graph.free, Deadline()).width == 20
 
 
 def test_a_table_past_the_budget_is_refused_with_its_size():

@@ -283,9 +283,7 @@ def _print_cautions(fits: list[Fit]) -> None:
     for own in fits:
         for question, score in own.scores.items():
             if score.fitted_r <= 0:
-                say(
-                    f"{own.model} doesn't predict {question} at all: its line is flat, so its r is noise."
-                )
+                say(f"{own.model} doesn't predict {question}: its line is flat, and r is noise.")
     if not all(p.identified for own in fits for p in own.parameters.values()):
         say("Not identified: very different values fit about as well, so don't report it.")
 

@@ -18,7 +18,7 @@ from mentalize.formats.network_text import (
 from mentalize.networks.network import Network
 from mentalize.probabilities import as_weights
 
-_QUOTED_OR_COMMENT = re.compile(r'"([^"\n]*)"|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
+_QUOTED_OR_COMMENT = re.compile(r'"([^"\n]*)"|(?<!:)//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
 _BLOCK = re.compile(
     r"\s*+(network|variable|probability)\b([^{}]*+)\{((?:[^{}]++|\{[^{}]*+\})*+)\};?", re.IGNORECASE
 )
@@ -139,6 +139,8 @@ class _Reader:
                     raise InputError(f"expected a row, `table` or `default`; found {keyword!r}")
             line += piece.count("\n")
         if rows:
+            if not np.isnan(table).all():
+                raise InputError("give either labelled rows or a `table`, not both")
             table[tuple(zip(*rows, strict=True))] = _all_rows(list(rows.values()), shape[-1])
         if (missing := np.isnan(table[..., 0])).any():
             if default is None:

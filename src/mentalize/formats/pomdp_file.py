@@ -34,7 +34,7 @@ def parse(text: str) -> Pomdp:
     starts: list[re.Match[str]] = []
     for match in _KEYWORD.finditer(text):
         # After a colon it is a name, as the action R is in `T: R : s`.
-        if not text[max(match.start() - 200, 0) : match.start()].rstrip(" \t").endswith(":"):
+        if not text[max(match.start() - 200, 0) : match.start()].rstrip().endswith(":"):
             starts.append(match)
     head = text[: starts[0].start()] if starts else text
     line = 1 + head.count("\n")
@@ -133,7 +133,7 @@ class _Reader:
         where = [self._index(kind, word) for kind, word in zip(axes, fields, strict=False)]
         shape, rest = tuple(map(self._size, axes[len(fields) :])), body[match.end() :]
         if table == "r":
-            values = numbers(rest)
+            values = numbers(re.sub(r"([+-])\s+", r"\1", rest))  # a sign is a word of its own
             as_weights(np.abs(values), shape)
             self._rewards.append((where, values.reshape(shape)))
             return

@@ -42,7 +42,7 @@ def parse(text: str) -> Network:
             raise InputError("this variable is declared twice", name, line=element.line)
         variables[name] = [outcome.text for outcome in element.all("OUTCOME")]
         lines[name] = element.line
-    for element in root.all("DEFINITION"):
+    for element in root.all("DEFINITION") + root.all("PROBABILITY"):
         if (name := element.one("FOR").text) in tables:
             raise InputError("this variable has a second table", name, line=element.line)
         with inside(name), at_line(element.one("TABLE").line):

@@ -8,6 +8,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from mentalize.arrays import Floats, Ints, offsets
 from mentalize.deadline import Deadline
 from mentalize.networks import relaxation, simplify
+from mentalize.networks.climbing import climb
 from mentalize.networks.elimination import eliminate, extend
 from mentalize.networks.factors import Factor, FactorGraph
 from mentalize.networks.ordering import greedy_order
@@ -39,7 +40,7 @@ class BranchAndBound:
         cheap = greedy_order(graph, graph.free, _CHEAP_MESSAGE)
         self._rest, self._buckets = eliminate(graph, cheap.variables, Deadline())
         core, self._groups = simplify.fuse_twins(simplify.absorb(self._rest))
-        self._factors = pack(core.factors)
+        self._factors, self._sizes = pack(core.factors), np.array(core.sizes)
         self._problem, self._state, self._constant = _relax(core)
         n, width = len(core.sizes), len(self._state.dual)
         ring = max(1, min(n, _SAVED_BYTES // (8 * width + 1)))
@@ -60,9 +61,16 @@ class BranchAndBound:
             self._nodes += nodes
             if deadline.passed:
                 break
+        found = self._best.ranked(self._floor)
+        if self._depth >= 0:
+            climbed = climb(
+                self._factors, self._sizes, self._best.values[0] if found else self._guess()
+            )
+            if climbed.score > (found[0].score if found else self._floor) + TOLERANCE:
+                found.insert(0, climbed)
         partial = [
             Scored(score, simplify.unfuse(values, self._groups, self._rest.sizes))
-            for score, values in self._best.ranked(self._floor)
+            for score, values in found
         ]
         best = extend(self._buckets, partial, self._top)
         best = [scored for scored in best if scored.score > self._floor + TOLERANCE]
@@ -70,6 +78,11 @@ class BranchAndBound:
         if self._depth >= 0:
             bound = max(bound, float(self._path.bound[0]) + self._constant)
         return Outcome(best, bound, self._depth < 0, "branch-and-bound", self._nodes)
+
+    def _guess(self) -> Ints:
+        values = np.zeros(len(self._sizes), dtype=np.int64)
+        _choose(self._problem, self._state, values)
+        return values
 
 
 def _relax(graph: FactorGraph) -> tuple[Problem, State, float]:

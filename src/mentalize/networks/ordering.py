@@ -2,13 +2,14 @@
 
 import heapq
 import random
-from collections.abc import Collection
+from collections import deque
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from math import inf
 
 from mentalize.deadline import Deadline
 from mentalize.limits import memory_budget
-from mentalize.networks.factors import FactorGraph
+from mentalize.networks.factors import FactorGraph, Scope
 
 ENTRIES_PER_SECOND = 1.5e8
 """About how fast elimination runs. It only weighs one kind of effort against another."""
@@ -37,10 +38,12 @@ def greedy_order(
     variables: Collection[int],
     largest: float = inf,
     seed: int = 0,
+    rank: Sequence[int] = (),
 ) -> Order:
     """Takes first the variable that joins the fewest strangers.
 
-    No message has more than `largest` entries. Seeds above 0 vary the choices.
+    No message has more than `largest` entries. Seeds above 0 vary the choices. With a
+    `rank` for each variable, they are simply taken in that order.
     """
     sizes, rng = graph.sizes, random.Random(seed)
     near: list[set[int]] = [set() for _ in sizes]
@@ -55,6 +58,8 @@ def greedy_order(
         # Past 64 neighbours no table could be built, and counting would be slow.
         if len(others) > 64 or (entries := graph.entries(others)) > largest:
             return inf, len(others), variable
+        if rank:
+            return rank[variable], 0, variable
         if seed % 2:  # weigh each new link by the values that it joins
             fill = sum(
                 sizes[u] * (sum([sizes[w] for w in others - near[u]]) - sizes[u]) for u in others
@@ -88,6 +93,22 @@ def greedy_order(
     return Order(tuple(chosen), True, width, work, stored, widest)
 
 
+def _sweep(graph: FactorGraph) -> list[int]:
+    """Each variable's turn in a breadth-first search from one that has few links."""
+    homes: list[list[Scope]] = [[] for _ in graph.sizes]
+    for scope, _ in graph.factors:
+        for variable in scope:
+            homes[variable].append(scope)
+    turn: dict[int, int] = {}
+    for root in sorted(range(len(homes)), key=lambda variable: len(homes[variable])):
+        queue = deque([root])
+        while queue:
+            if (variable := queue.popleft()) not in turn:
+                turn[variable] = len(turn)
+                queue.extend(other for scope in homes[variable] for other in scope)
+    return [turn[variable] for variable in range(len(homes))]
+
+
 def good_order(
     graph: FactorGraph, variables: Collection[int], deadline: Deadline, whole: bool = False
 ) -> Order:
@@ -99,8 +120,12 @@ def good_order(
     best = greedy_order(graph, variables, largest)
     for seed in range(1, 200):
         saving = best.work / ENTRIES_PER_SECOND if best.fits else 10 * (best.stored < 1e11)
-        if not best.complete or deadline.passed or spent.elapsed > saving / 4:
+        if saving < 0.02 and best.fits:
             break
-        other = greedy_order(graph, variables, largest, seed)
+        if deadline.passed or (seed > 1 and (not best.complete or spent.elapsed > saving / 4)):
+            break
+        # On a lattice, a sweep from one side to the other beats every greedy choice.
+        rank = _sweep(graph) if seed == 1 else ()
+        other = greedy_order(graph, variables, largest, seed - 1, rank)
         best = min(best, other, key=lambda o: (not o.complete, not o.fits, o.work))
     return best

@@ -7,7 +7,7 @@ import numpy as np
 
 from mentalize.arrays import Floats, Ints, offsets
 from mentalize.networks.factors import Factor
-from mentalize.numerics import kernel
+from mentalize.numerics import bare_kernel
 
 
 class Packed(NamedTuple):
@@ -36,7 +36,7 @@ def pack(factors: Sequence[Factor]) -> Packed:
     )
 
 
-@kernel
+@bare_kernel
 def total(factors: Packed, begin: int, end: int, values: Ints) -> float:
     """The sum of a run of factors at an assignment."""
     score = 0.0

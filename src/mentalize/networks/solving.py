@@ -113,7 +113,9 @@ def search_marginal(
     asked = [variable for variable in reversed(order.variables) if variable not in summed]
     tie = count()
 
-    def branch(values: tuple[int, ...]) -> tuple[float, int, tuple[int, ...]]:
+    def branch(
+        values: tuple[int, ...], deadline: Deadline = deadline
+    ) -> tuple[float, int, tuple[int, ...]]:
         given = dict(zip(asked, values, strict=False))
         left = [variable for variable in order.variables if variable not in given]
         rest, _ = eliminate(graph.given(given), left, deadline, summed)
@@ -137,6 +139,12 @@ def search_marginal(
                 cutoff = best[-1].score + TOLERANCE if len(best) == top else cutoff
             node = heapq.heappop(heap) if heap else (np.inf, -1, ())
     except OutOfTime:
+        if not best and (guess := maximise(graph, Deadline(0.2)).best):  # cut down to `asked`
+            given = {variable: guess[0].values[variable] for variable in asked}
+            score = -branch(tuple(given.values()), Deadline())[0]
+            best = [Scored(score, [given.get(v, 0) for v in range(len(graph.sizes))])] * (
+                score > cutoff
+            )
         bound = max([-min([node, *heap])[0], *(scored.score for scored in best)])
         return Outcome(best, bound, False, "branch-and-bound", next(tie))
     return Outcome(best, best[0].score if best else floor, True, "branch-and-bound", next(tie))

@@ -86,7 +86,20 @@ def log_likelihood(trellis: Trellis, policy: Policy) -> Floats:
 
 def forward(trellis: Trellis, policy: Policy, outer: int, log_prior: Floats) -> Floats:
     """log P(what was seen up to a node's step, its state, inner hypothesis), as [node, inner]."""
-    messages = _messages(len(trellis.state), policy)
+    return _run_forward(trellis, policy, outer, log_prior, len(trellis.state))
+
+
+def forward_to_end(trellis: Trellis, policy: Policy, outer: int, log_prior: Floats) -> Floats:
+    """The same for the last step's nodes alone, in the memory of two steps."""
+    size = min(len(trellis.state), 2 * int(np.diff(trellis.first_node).max()))
+    last = np.arange(trellis.first_node[-2], trellis.first_node[-1])
+    return _run_forward(trellis, policy, outer, log_prior, size)[last % size]
+
+
+def _run_forward(
+    trellis: Trellis, policy: Policy, outer: int, log_prior: Floats, size: int
+) -> Floats:
+    messages = _messages(size, policy)
     messages[trellis.nodes(0)] = trellis.log_start[:, None] + log_prior
     rows = policy.rows[outer, policy.positions(trellis)]
     _forward(trellis, rows, policy.softmax, policy.redraw, messages)
@@ -202,12 +215,12 @@ def _forward(
     term, drawn = np.empty(messages.shape[1]), np.empty(messages.shape[1])
     reached = len(trellis.log_start)
     for node in range(trellis.first_node[-2]):
-        message = messages[node]
+        message = messages[node % len(messages)]
         if len(redraw.log_prior):
             _redraw(redraw, rows[node], message, drawn)
             message = drawn
         for edge in range(trellis.first_edge[node], trellis.first_edge[node + 1]):
-            after = messages[trellis.target[edge]]
+            after = messages[trellis.target[edge] % len(messages)]
             action, chance = trellis.action[edge], trellis.log_chance[edge]
             if trellis.target[edge] == reached:  # nodes are numbered as they are first reached
                 reached += 1

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from mentalize import labels
-from mentalize.arrays import Floats
+from mentalize.arrays import Bools, Floats
 from mentalize.display import Shown
 from mentalize.numerics import log_sum, normalise
 from mentalize.observers import filter
@@ -47,11 +47,10 @@ class GoalPosterior(Shown):
         """False if anything was pruned, or if planning stopped before it converged."""
         self._policy = model.policy(np.unique(trellis.state), trellis.state[trellis.nodes(0)])
         self._rows = self._policy.positions(trellis)
-        self._forward = filter.forward(trellis, self._policy, 0, model.log_prior)
-        self._possible = self._policy.redraw.possible[self._rows]
-        self._by_goal = model.by_goal(self._forward, self._possible)
         self._last = trellis.nodes(len(trellis.first_node) - 2)
-        self.log_evidence = float(log_sum(self._by_goal[self._last]))
+        at_end = filter.forward_to_end(trellis, self._policy, 0, model.log_prior)
+        self._at_end = model.by_goal(at_end, self._policy.redraw.possible[self._rows[self._last]])
+        self.log_evidence = float(np.logaddexp.reduce(self._at_end, axis=None))
         """log P(the steps | the first cell), under the prior."""
         if self.log_evidence < UNEXPLAINED:
             best = np.maximum.reduceat(self._by_goal.max(axis=1), trellis.first_node[:-1])
@@ -171,8 +170,20 @@ class GoalPosterior(Shown):
         return f"GoalPosterior({self.to_dict()})"
 
     @cached_property
+    def _forward(self) -> Floats:
+        return filter.forward(self._trellis, self._policy, 0, self._model.log_prior)
+
+    @cached_property
+    def _possible(self) -> Bools:
+        return self._policy.redraw.possible[self._rows]
+
+    @cached_property
+    def _by_goal(self) -> Floats:
+        return self._model.by_goal(self._forward, self._possible)
+
+    @cached_property
     def _final(self) -> Floats:
-        return np.asarray(normalise(self._by_goal[self._last]).sum(axis=0))
+        return np.asarray(normalise(self._at_end).sum(axis=0))
 
     def _split(self, shares: Floats) -> dict[str, Floats]:
         joint, axes = shares.reshape(self._agent.shape), set(range(len(self._agent.shape)))

@@ -39,7 +39,8 @@ class Episode(Record):
             try:
                 places[step] = grid.place(cell)
             except InputError as error:
-                raise InputError(error.cause, *self.field_of(step)) from None
+                hint = ". If the agent did bump, write `stay`" * bool(self.moves and step)
+                raise InputError(error.cause + hint, *self.field_of(step)) from None
             apart = abs(cell[0] - last[0]), abs(cell[1] - last[1])
             needed, taken = sum(apart) if directions == 4 else max(apart), step - last_step
             if needed > taken:
