@@ -93,7 +93,7 @@ def forward_to_end(trellis: Trellis, policy: Policy, outer: int, log_prior: Floa
     """The same for the last step's nodes alone, in the memory of two steps."""
     size = min(len(trellis.state), 2 * int(np.diff(trellis.first_node).max()))
     last = np.arange(trellis.first_node[-2], trellis.first_node[-1])
-    return _run_forward(trellis, policy, outer, log_prior, size)[last % size]
+    return _run_forward(trellis, policy, outer, log_prior, size).take(last % size, axis=0)
 
 
 def _run_forward(
