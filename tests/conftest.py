@@ -15,6 +15,11 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    """The replications take longest, so they go first, and no worker ends up alone with them."""
+    items.sort(key=lambda item: item.path.parent.name != "studies")
+
+
 @dataclass
 class Outcome:
     code: int

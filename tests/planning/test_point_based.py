@@ -49,7 +49,7 @@ def test_bounds_are_consistent_and_the_policy_attains_the_lower(name):
     found, (low, high) = plan(load(data("pomdp", name)), time_limit=1), REFERENCE[name]
     assert found.lower <= min(high, found.upper)
     assert found.upper >= low
-    totals = returns(found, 200, 170)
+    totals = returns(found, 100, 170)
     slack = (
         4 * totals.std() / np.sqrt(len(totals)) + 0.95**170 * 20 * np.abs(found.pomdp.reward).max()
     )

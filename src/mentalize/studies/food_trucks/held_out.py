@@ -13,12 +13,9 @@ from mentalize.studies.food_trucks.stimuli import WORLDS, trials
 
 PUBLISHED = Model("btom", ["rationality"], label="btom-exact")
 
-_INTENTIONS = ["decisiveness", "move_cost", "sharpness", "hesitation"]
+_FREE = ["decisiveness", "move_cost", "sharpness", "hesitation", "reward_slope"]
 VARIANTS = [
-    Model(
-        "intentions", [*_INTENTIONS, "reward_slope"], {"discount": 1}, "intentions, sloping prior"
-    ),
-    Model("intentions", _INTENTIONS, {"discount": 1}, "intentions, flat prior"),
+    Model("intentions", _FREE, {"discount": 1}),
     Model("btom", ["rationality", "move_cost", "sharpness", "lapse"], label="btom, sharpened"),
 ]
 """Each fold chooses among these, by its training trials."""
