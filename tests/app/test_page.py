@@ -82,7 +82,7 @@ def test_a_bad_scenario_shows_its_error_and_keeps_the_drawing(app, write):
     app.keyboard.press("e")
     expect(app.locator("#error")).to_contain_text("cannot have eaten")
     drawing = app.inner_html("#map")
-    app.set_input_files("#file", write("bad.yaml", "map: {file: /etc/hostname}\ngoals: [A]"))
+    app.set_input_files("#file", write("bad.yaml", "map: {file: room.map}\ngoals: [A]"))
     expect(app.locator("#error")).to_contain_text("bad.yaml, line 1, map")
     assert app.inner_html("#map") == drawing
     app.locator("#map").press("Backspace")

@@ -34,7 +34,7 @@ def test_long_and_wide_tables_give_the_same_study(write, tmp_path, table, ending
     if ending == "csv":
         write(
             "other.csv",
-            "Session 1\n\n" + table.to_csv(index=False, sep=";", decimal=",", na_rep="NA"),
+            "Pilot ratings\n\n" + table.to_csv(index=False, sep=";", decimal=",", na_rep="NA"),
         )
     else:
         table.to_excel(tmp_path / "other.xlsx", index=False, startrow=2, startcol=1)

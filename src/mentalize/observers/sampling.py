@@ -20,10 +20,8 @@ from mentalize.observers.scored import Block, Pooled, ScoredEpisode
 BELIEFS, DESIRES = 8, 16  # in a block
 _PILOT_ROUNDS, _ROUND, _FEWEST, _MOST = 3, 16, 48, 400  # blocks
 _FROM_PRIOR = 0.1  # the share of draws that keeps any weight below 10
-_REWARD_ERROR, _BELIEF_ERROR = (
-    0.0155,
-    0.018,
-)  # aimed for; the first as a share of the rewards' range
+_REWARD_ERROR = 0.0162  # aimed for, as a share of the rewards' range
+_BELIEF_ERROR = 0.019
 
 
 @dataclass(frozen=True, eq=False)

@@ -71,7 +71,7 @@ def draw_map(ax: Axes, scene: Scene, step: int) -> None:
         inward = 1 if x < grid.width / 2 else -1
         sides = [(dx, dy) for dx, dy in [(inward, 0), (0, 1), (0, -1)] if 0 <= y + dy < grid.height]
         dx, dy = min(sides, key=lambda side: (x + side[0], y + side[1]) in scene.path)
-        at = x + 0.5 + inward * (0.6 + pad if dx else -0.4), y + 0.5 + 0.8 * dy
+        at = x + 0.5 + inward * (0.6 + 2 * pad if dx else -0.4), y + 0.5 + 0.8 * dy
         box = {"facecolor": "white", "alpha": 0.85, "linewidth": 0, "pad": 1.5}
         ax.text(
             *at,
@@ -109,7 +109,8 @@ def _draw_path(ax: Axes, path: list[Any], side: int) -> None:
         ax.plot(*points.T, color=_PATH, linewidth=1.2)
     for start, move in zip(points[:-1][unseen], moves[unseen], strict=True):
         ax.plot(*np.array([start, start + move]).T, ":", color=_PATH)
-    ax.plot(*points[1:][~moved & ~unseen].T, "o", color=_PATH, fillstyle="none", markersize=13)
+    if side <= 60:
+        ax.plot(*points[1:][~moved & ~unseen].T, "o", color=_PATH, fillstyle="none", markersize=13)
     ax.plot(*points[0], "s", color=_PATH, markerfacecolor="white", zorder=5)
     ax.plot(*points[-1], "o", color="black", markersize=7, zorder=5)
 
