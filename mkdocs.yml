@@ -1,6 +1,7 @@
 site_name: mentalize
 use_directory_urls: false   # so that the site opens from disk
 theme: {name: readthedocs, highlightjs: false}
+extra_css: [site.css]
 nav:
   - Tutorial: index.md
   - Guides:
