@@ -1,6 +1,6 @@
 """The one error that bad input raises."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
 from itertools import islice
@@ -63,6 +63,10 @@ def find(kind: str, name: object, known: Collection[str]) -> str:
     if len(alike) != 1:
         raise InputError(unknown(kind, name, known))
     return alike[0]
+
+
+def find_index(kind: str, name: object, known: Sequence[str]) -> int:
+    return known.index(find(kind, name, known))
 
 
 @contextmanager

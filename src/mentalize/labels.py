@@ -12,6 +12,11 @@ if TYPE_CHECKING:
     import xarray as xr
 
 
+def named(names: Iterable[str], values: Floats) -> dict[str, float]:
+    """Plain floats, which JSON can hold."""
+    return dict(zip(names, values.tolist(), strict=True))
+
+
 def series(values: Floats, name: str, **axis: Iterable[Any]) -> pd.Series[float]:
     import pandas as pd
 

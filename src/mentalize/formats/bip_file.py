@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import BeforeValidator, Field
 
 from mentalize.arrays import Floats
-from mentalize.errors import InputError, find, inside
+from mentalize.errors import InputError, find, find_index, inside
 from mentalize.formats.network_text import numbers, require_table, written
 from mentalize.observers.bip import BipModel, GoalPolicy
 from mentalize.probabilities import as_weights
@@ -143,9 +143,7 @@ def _condition(label: str, axes: Axes) -> tuple[int | slice, ...]:
         example = ", ".join(axis[0] for axis in axes)
         raise InputError(f"a row should name {len(axes)} things, such as `{example}`")
     return tuple(
-        slice(None)
-        if part.lower() in _ANY and part not in axis
-        else axis.index(find("name", part, axis))
+        slice(None) if part.lower() in _ANY and part not in axis else find_index("name", part, axis)
         for part, axis in zip(parts, axes, strict=True)
     )
 
@@ -156,7 +154,7 @@ def _distribution(outcomes: Any, names: Sequence[str]) -> Floats:
     row = np.zeros(len(names))
     for name, probability in outcomes.items():
         with inside(name):
-            row[names.index(find("name", name, names))] = as_weights(probability, ())
+            row[find_index("name", name, names)] = as_weights(probability, ())
     return row
 
 

@@ -12,13 +12,11 @@ from mentalize.numerics import log_sum
 _MINI_BUCKET = 20_000  # entries
 
 
-def log_total(graph: FactorGraph, deadline: Deadline, needed: bool = True) -> float | None:
-    """log Σ over all assignments. If it isn't `needed`, None where it would take too much."""
+def log_total(graph: FactorGraph, deadline: Deadline) -> float | None:
+    """log Σ over all assignments, or None where that would take too much time or memory."""
     graph = elimination.without_barren(graph, graph.free)
     order = good_order(graph, graph.free, deadline)
-    if needed:
-        elimination.require_room(order)
-    elif not order.fits or order.work > ENTRIES_PER_SECOND * deadline.left:
+    if not order.fits or order.work > ENTRIES_PER_SECOND * deadline.left:
         return None
     try:
         return elimination.eliminate(graph, order.variables, deadline, set(graph.free))[0].score([])

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from mentalize.errors import InputError, find, inside
+from mentalize.errors import InputError, find, find_index, inside
 from mentalize.networks.factors import Factor, FactorGraph
 from mentalize.numerics import log_of
 from mentalize.probabilities import as_weights, check_rows, distinct
@@ -101,7 +101,7 @@ class Network:
                 if self.numbers[name] in numbered:
                     raise InputError("this variable is given twice")
                 options = self.variables[name]
-                numbered[self.numbers[name]] = options.index(find("value", value, options))
+                numbered[self.numbers[name]] = find_index("value", value, options)
         return numbered
 
     def __repr__(self) -> str:

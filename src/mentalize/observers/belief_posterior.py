@@ -93,7 +93,7 @@ class BeliefPosterior(Shown):
         pooled = self._pooled
         beliefs = self._by_episode(lambda episode: episode._pooled.standard_error("belief"))
         return {
-            "desires_error": _named(self.objects, pooled.standard_error("desires")),
+            "desires_error": labels.named(self.objects, pooled.standard_error("desires")),
             "initial_belief_error": beliefs,
             "log_evidence_error": pooled.log_evidence_error,
             "effective_sample_size": pooled.effective_samples,
@@ -109,11 +109,7 @@ class BeliefPosterior(Shown):
     @property
     def desire_distribution(self) -> xr.DataArray:
         """P(reward), as [object, reward]."""
-        rewards = np.concatenate([block.episodes[0].hypotheses.rewards for block in self._blocks])
-        pairs = zip(self._pooled.weights, self._blocks, strict=True)
-        weights = np.concatenate(
-            [weight * block.marginals(self.episode)[1] for weight, block in pairs]
-        )
+        rewards, weights = self._pooled.reward_vectors()
         levels = np.unique(rewards)
         shares = [
             np.bincount(levels.searchsorted(column), weights, len(levels)) for column in rewards.T
@@ -203,7 +199,7 @@ class BeliefPosterior(Shown):
     def to_dict(self) -> dict[str, Any]:
         """The headline results, ready for JSON. With `episodes`, what is by world is a list."""
         result = {
-            "desires": _named(self.objects, self.expected_rewards),
+            "desires": labels.named(self.objects, self.expected_rewards),
             "initial_belief": self._by_episode(lambda episode: episode.expected_belief),
             "log_evidence": self.log_evidence,
             "exact": self.exact,
@@ -229,7 +225,7 @@ class BeliefPosterior(Shown):
         return np.asarray(self._pooled.weights @ np.array(by_block))
 
     def _by_episode(self, by_world: Callable[[BeliefPosterior], Floats]) -> Any:
-        found = [_named(self.worlds, by_world(episode)) for episode in self.episodes]
+        found = [labels.named(self.worlds, by_world(episode)) for episode in self.episodes]
         return found if self.scenario.episodes else found[0]
 
     def _log_weights(self, smoothed: bool) -> Iterator[tuple[BeliefAgent, Iterator[_Part]]]:
@@ -281,7 +277,3 @@ class BeliefPosterior(Shown):
             axes["next_action"], names["action"] = "action", ACTIONS
         variables = {name: (("step", axis), means.mean(name)) for name, axis in axes.items()}
         return labels.dataset(variables, step=range(len(trellis.first_node) - 1), **names)
-
-
-def _named(names: Sequence[str], values: Floats) -> dict[str, float]:
-    return dict(zip(names, values.tolist(), strict=True))

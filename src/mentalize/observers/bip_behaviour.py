@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mentalize.arrays import Floats
-from mentalize.errors import InputError, find, inside
+from mentalize.errors import InputError, find, find_index, inside
 from mentalize.limits import count, require_memory
 from mentalize.numerics import log_of, log_sum
 from mentalize.observers.bip import BipModel
@@ -76,7 +76,7 @@ def _numbered(model: BipModel, goals: Mapping[str, str]) -> dict[str, int]:
     for typed, value in goals.items():
         with inside("goals", typed):
             name = find("goal", typed, model.goals)
-            values[name] = model.goals[name].index(find("value", value, model.goals[name]))
+            values[name] = find_index("value", value, model.goals[name])
     return values
 
 

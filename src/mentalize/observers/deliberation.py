@@ -17,10 +17,9 @@ from mentalize.planning.knowledge import EMPTY
 from mentalize.planning.search import SearchPlan
 from mentalize.planning.tables import Transitions
 from mentalize.worlds.grid import MOVES
-from mentalize.worlds.spots import ACTIONS, SpotWorld
+from mentalize.worlds.spots import ACTIONS, EAT, STAY, SpotWorld
 from mentalize.worlds.ways import GOOD_VIEW
 
-_STAY, _EAT = ACTIONS.index("stay"), ACTIONS.index("eat")
 _WAIT = 0
 _LONGEST_WAIT = 1000  # steps that waiting is reckoned to last, where nothing is discounted
 
@@ -46,10 +45,10 @@ class DeliberateStage(Stage):
 
         distance, places = self._ways.distance, np.arange(world.eaten)
         gain = np.full((self.n_choices, world.eaten, len(ACTIONS)), -np.inf)
-        gain[_WAIT, :, : len(MOVES)], gain[_WAIT, :, _STAY] = -2, 0
+        gain[_WAIT, :, : len(MOVES)], gain[_WAIT, :, STAY] = -2, 0
         gain[1:, :, : len(MOVES)] = distance[:, :, None] - distance[:, world.layout.successor]
-        gain[1:, :, _STAY] = 0
-        gain[1 : 1 + len(world.spots), :, _EAT][distance[: len(world.spots)] == 0] = 2
+        gain[1:, :, STAY] = 0
+        gain[1 : 1 + len(world.spots), :, EAT][distance[: len(world.spots)] == 0] = 2
         scores = np.where(gain > -np.inf, manner.steadiness * np.maximum(gain, -2), -np.inf)
         self._steps = normalise(scores, axis=2)  # P(action) as [option, place, action]
         self._arrives = np.vstack([places >= 0, distance == 0])  # and so is undecided again
@@ -76,7 +75,7 @@ class DeliberateStage(Stage):
         place = np.minimum(self.world.split(states)[1], self.world.eaten - 1)
         pauses = self._manner.hesitation * self.is_undecided(states)
         actions = np.einsum("no,ona,n->na", choices, self._steps[:, place], 1 - pauses)
-        actions[:, _STAY] += pauses * choices.sum(axis=1)
+        actions[:, STAY] += pauses * choices.sum(axis=1)
         return np.asarray(actions)
 
     def known_objects(self, states: Ints) -> Ints:
@@ -113,7 +112,7 @@ class DeliberateStage(Stage):
             held[pair[looks]] * self.world.eaten + self._ways.end[way[looks], places[pair[looks]]]
         )
         distinct, which = np.unique(arrivals, return_inverse=True)
-        staying = plan.action_values(*np.divmod(distinct, self.world.eaten))[:, _STAY]
+        staying = plan.action_values(*np.divmod(distinct, self.world.eaten))[:, STAY]
         prize = plan.rewards[found[pair, way]] - move
         prize[looks] = ((staying + stay) / max(discount, 1e-300))[which]
         q[pair, 1 + way] = plan.after_walking(self._ways.distance[way, places[pair]], prize)
@@ -124,13 +123,13 @@ class DeliberateStage(Stage):
         table = world.transitions(true_world)
         state, action = np.divmod(table.rows, len(ACTIONS))
         (known, place), (wiser, there) = world.split(state), world.split(table.target)
-        ends = (wiser != known) | (action == _EAT)
+        ends = (wiser != known) | (action == EAT)
         is_open = np.column_stack([place >= 0, self._is_open(known, place)[0]])
         parts = []
         for option in range(self.n_choices):
             chance = table.probability * self._steps[option, place, action]
             done = ends | self._arrives[option, np.minimum(there, world.eaten - 1)]
-            pause = manner.hesitation * table.probability * (action == _STAY)
+            pause = manner.hesitation * table.probability * (action == STAY)
             released = np.where(done, 1, manner.switch)
             for phase, share, extra in [(0, 1 - manner.hesitation, pause), (option + 1, 1, 0)]:
                 rows = (phase * size + state) * self.n_choices + option

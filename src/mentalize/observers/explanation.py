@@ -164,7 +164,7 @@ class Explanation(Shown):
     def log_evidence(self) -> float | None:
         """log Pr(evidence), or None where that sum is too hard to work out in passing."""
         seconds = min(max(self._seconds_left, 0.2), _SECONDS_FOR_EXTRAS)
-        return totals.log_total(self._question.graph, Deadline(seconds), needed=False)
+        return totals.log_total(self._question.graph, Deadline(seconds))
 
     @property
     def posterior(self) -> float | None:

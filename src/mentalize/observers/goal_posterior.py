@@ -43,7 +43,7 @@ class GoalPosterior(Shown):
         """`label` names a state, and `whole` says that the trellis leaves out no state."""
         self.scenario = scenario
         self._model, self._agent, self._trellis, self._label = model, model.agent, trellis, label
-        self.exact = whole and all(route.converged for route in model.agent.routes)
+        self.exact = whole and model.agent.converged
         """False if anything was pruned, or if planning stopped before it converged."""
         self._policy = model.policy(np.unique(trellis.state), trellis.state[trellis.nodes(0)])
         self._rows = self._policy.positions(trellis)
@@ -160,7 +160,7 @@ class GoalPosterior(Shown):
     def to_dict(self) -> dict[str, Any]:
         """The headline results, ready for JSON."""
         shares = {
-            name: dict(zip(self._agent.goals[name], own.tolist(), strict=True))
+            name: labels.named(self._agent.goals[name], own)
             for name, own in self._split(self._final).items()
         }
         result = {"goals": shares.pop("goal"), "log_evidence": self.log_evidence}

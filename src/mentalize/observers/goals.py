@@ -45,6 +45,10 @@ class GoalAgent:
     def n_combinations(self) -> int:
         return len(self.routes) - len(self.vias)
 
+    @property
+    def converged(self) -> bool:
+        return all(route.converged for route in self.routes)
+
 
 @dataclass(frozen=True, eq=False)
 class GoalModel:

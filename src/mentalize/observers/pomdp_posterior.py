@@ -79,8 +79,8 @@ class PomdpPosterior(Shown):
     def to_dict(self) -> dict[str, Any]:
         """The headline results, ready for JSON."""
         return {
-            "desires": dict(zip(self._names[1], self._desires.tolist(), strict=True)),
-            "initial_belief": dict(zip(self._names[0], self._beliefs.tolist(), strict=True)),
+            "desires": labels.named(self._names[1], self._desires),
+            "initial_belief": labels.named(self._names[0], self._beliefs),
             "log_evidence": self.log_evidence,
             "exact": self.exact,
             "value_error": self.value_error,

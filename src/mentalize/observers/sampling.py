@@ -62,10 +62,7 @@ class _Proposal:
     def tilted(self, blocks: Sequence[Block]) -> "_Proposal":
         """With the posterior's marginals so far, shrunk towards the prior while they are rough."""
         space, pooled = self.space, Pooled(blocks, 0)
-        rewards = np.concatenate([block.episodes[0].hypotheses.rewards for block in blocks])
-        weights = np.concatenate(
-            [w * b.marginals(0)[1] for w, b in zip(pooled.weights, blocks, strict=True)]
-        )
+        rewards, weights = pooled.reward_vectors()
         trust = pooled.effective_samples / (pooled.effective_samples + 3)
         levels = [
             trust * (weights @ (column[:, None] == own)) + (1 - trust) * prior

@@ -133,7 +133,7 @@ class Pooled:
     def log_evidence(self) -> float:
         return float(np.logaddexp.reduce(self._log_evidences) - np.log(len(self._blocks)))
 
-    @property
+    @cached_property
     def by_block(self) -> dict[str, Floats]:
         """Each block's own expected rewards and expected initial belief."""
         own = [block.episodes[self._shown].hypotheses for block in self._blocks]
@@ -146,6 +146,12 @@ class Pooled:
     @cached_property
     def means(self) -> dict[str, Floats]:
         return {name: self.weights @ values for name, values in self.by_block.items()}
+
+    def reward_vectors(self) -> tuple[Floats, Floats]:
+        """Every block's reward vectors, as [vector, object], and the probability of each."""
+        rewards = [block.episodes[0].hypotheses.rewards for block in self._blocks]
+        pairs = zip(self.weights, self._marginals, strict=True)
+        return np.concatenate(rewards), np.concatenate([weight * own[1] for weight, own in pairs])
 
     def standard_error(self, name: str) -> Floats:
         """By the jackknife over blocks, which errs on the high side where a few dominate."""

@@ -147,6 +147,8 @@ def _raise_lower(
     for action in range(len(chosen)):
         for seen in range(chosen.shape[1]):
             chosen[action, seen] = fallback  # any will do after what this belief rules out
+    # Numba would compile a callee anew for a literal True or False, so here and below the flag
+    # is a comparison whose outcome is known.
     value, action = _best_action(model, bounds, states, weights, len(states) < 0, room, chosen)
     n = bounds.counts[VECTORS]
     if value <= before + 1e-11 * (1 + abs(before)) or n == len(bounds.action):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from mentalize.arrays import Floats
-from mentalize.errors import InputError, find, inside
+from mentalize.errors import InputError, find, find_index, inside
 from mentalize.observers.goals import GoalModel
 from mentalize.observers.simulation import draw
 from mentalize.planning.choice import probabilities
@@ -79,7 +79,7 @@ def _matching(model: GoalModel, goal: str | Mapping[str, object] | None) -> Floa
         with inside(typed):
             name = find("goal", typed, goals)
             text = f"{value:.12g}" if isinstance(value, float) else value
-            index[name] = goals[name].index(find("value", text, goals[name]))
+            index[name] = find_index("value", text, goals[name])
     matches = np.zeros(model.agent.shape)
     matches[tuple(index.values())] = 1
     return matches.ravel()

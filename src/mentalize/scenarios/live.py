@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from mentalize import labels
 from mentalize.arrays import Floats, Ints
 from mentalize.errors import InputError
 from mentalize.numerics import bare_kernel, exp, log_sum, marginals
@@ -13,7 +14,7 @@ from mentalize.observers.btom import Watcher
 from mentalize.observers.goal_posterior import NO_GOAL
 from mentalize.observers.goals import UNEXPLAINED
 from mentalize.observers.trellis import UNSEEN, Sightings, exactly, unroll
-from mentalize.scenarios.agents import planned_agent, recipe_for, stage_of, world_prior
+from mentalize.scenarios.agents import planned_agent, recipe_for, world_prior
 from mentalize.scenarios.goal_inference import first_and_rest
 from mentalize.scenarios.goal_models import goal_model, world_of
 from mentalize.scenarios.goal_scenario import DomainScenario, GoalScenario
@@ -38,7 +39,7 @@ class GoalWatcher:
         self._scenario, self._model = scenario, goal_model(scenario)
         self._names = self._model.agent.goals["goal"]
         self._sure, self._unseen = exactly(np.array([0])), exactly(np.array([UNSEEN]))
-        self._exact = all(route.converged for route in self._model.agent.routes)
+        self._exact = self._model.agent.converged
         self._step, self._log_evidence = 0, 0.0
 
     def update(self, seen: Hashable | None) -> dict[str, Any]:
@@ -65,7 +66,7 @@ class GoalWatcher:
         self._exact &= whole
         return {
             "step": self._step - 1,
-            "goals": dict(zip(self._names, shares.tolist(), strict=True)),
+            "goals": labels.named(self._names, shares),
             "log_evidence": self._log_evidence,
             "exact": self._exact,
         }
@@ -124,7 +125,7 @@ class BeliefWatcher:
         recipe = recipe_for(scenario, scenario.world)
         self._agent = planned_agent(recipe)
         self._worlds, self._log_world_prior = world_prior(scenario, scenario.world)
-        self._dynamics = stage_of(recipe).dynamics(self._worlds)
+        self._dynamics = self._agent.stage.dynamics(self._worlds)
 
     def update(self, seen: Any) -> dict[str, Any]:
         """As `GoalWatcher.update`, with `desires` and `initial_belief` in place of `goals`."""
@@ -153,12 +154,8 @@ class BeliefWatcher:
         log_evidence = marginals(likelihood, *priors)[2]
         return {
             "step": self._step - 1,
-            "desires": dict(
-                zip(scenario.objects, (desires @ hypotheses.rewards).tolist(), strict=True)
-            ),
-            "initial_belief": dict(
-                zip(scenario.worlds, (beliefs @ hypotheses.beliefs).tolist(), strict=True)
-            ),
+            "desires": labels.named(scenario.objects, desires @ hypotheses.rewards),
+            "initial_belief": labels.named(scenario.worlds, beliefs @ hypotheses.beliefs),
             "log_evidence": log_evidence,
             "exact": agent.plan.converged,
         }

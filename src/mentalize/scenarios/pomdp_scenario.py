@@ -9,7 +9,7 @@ from pydantic import Field, InstanceOf, model_validator
 
 from mentalize.arrays import Bools, Floats
 from mentalize.deadline import Deadline
-from mentalize.errors import InputError, find, inside
+from mentalize.errors import InputError, find, find_index, inside
 from mentalize.limits import count, require_memory
 from mentalize.observers.belief_chain import Chain, Step, unfold
 from mentalize.observers.pomdp_posterior import PomdpPosterior
@@ -121,8 +121,8 @@ def _rewards(pomdp: Pomdp, given: Any) -> Floats:
     for label in sorted(changes, key=lambda label: label.count(",")):  # a named state holds
         action, comma, state = (part.strip() for part in label.partition(","))
         with inside(label):
-            row = pomdp.states.index(find("state", state, pomdp.states)) if comma else slice(None)
-            table[row, pomdp.actions.index(find("action", action, pomdp.actions))] = changes[label]
+            row = find_index("state", state, pomdp.states) if comma else slice(None)
+            table[row, find_index("action", action, pomdp.actions)] = changes[label]
     return table
 
 

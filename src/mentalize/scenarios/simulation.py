@@ -10,7 +10,7 @@ from mentalize.errors import InputError
 from mentalize.observers.simulation import draw, sample_states
 from mentalize.observers.trellis import ENDED
 from mentalize.planning.choice import probabilities, softmax
-from mentalize.scenarios.agents import planned_agent, recipe_for, stage_of, true_worlds
+from mentalize.scenarios.agents import planned_agent, recipe_for, true_worlds
 from mentalize.scenarios.goal_scenario import DomainScenario, GoalScenario
 from mentalize.scenarios.goal_simulation import simulate_goal
 from mentalize.scenarios.scenario import Scenario
@@ -68,7 +68,7 @@ def _sample(
         rows, advantage = agent.advantages(np.array([state]), slice(None))
         return probabilities(softmax(advantage, scenario.choice), rows[0, 0], 0)
 
-    dynamics, start = stage_of(recipe).dynamics(true), agent.stage.start(true, walk.places[0])
+    dynamics, start = agent.stage.dynamics(true), agent.stage.start(true, walk.places[0])
     seen = dynamics.shows[sample_states(dynamics, start, policy, max_steps, random)]
     path = [scenario.map.cell(place) for place in seen if place != ENDED]
     return {"world": walk.episode.world, "path": path, "finished": bool(seen[-1] == ENDED)}

@@ -124,7 +124,7 @@ class _Follower:
         )
         every = np.arange(self._world.n_states)
         self._policy = self._model.policy(every, every[:0])
-        self._converged = all(route.converged for route in self._model.agent.routes)
+        self._converged = self._model.agent.converged
         self._reweighed: dict[bytes, tuple[GoalModel, filter.Policy]] = {}
         self._visited = np.zeros((2, self._world.n_places), dtype=np.int64)
 

@@ -14,7 +14,7 @@ from mentalize.worlds.sight import visible_shares
 from mentalize.worlds.ways import Ways, ways_to
 
 ACTIONS = (*MOVES, "stay", "eat")
-_STAY, _EAT = ACTIONS.index("stay"), ACTIONS.index("eat")
+STAY, EAT = ACTIONS.index("stay"), ACTIONS.index("eat")
 
 
 @dataclass(frozen=True)
@@ -99,13 +99,13 @@ class SpotWorld:
             add(first_row + move, known, layout.successor[place, move], 1 - self.slip)
             if self.slip:
                 add(first_row + move, known, place, self.slip)
-        add(first_row + _STAY, known, place, 1.0)
+        add(first_row + STAY, known, place, 1.0)
         spot = layout.spot[place]
         fed = (spot != EMPTY) & (layout.contents[world, spot] != EMPTY)
         wiser = np.where(spot == EMPTY, known, knowledge.emptied[known, spot])
-        add(first_row[~fed] + _EAT, wiser[~fed], place[~fed], 1.0)
+        add(first_row[~fed] + EAT, wiser[~fed], place[~fed], 1.0)
         done = known[fed] * (self.eaten + 1) + self.eaten
-        entries.append((first_row[fed] + _EAT, done, np.ones(len(done))))
+        entries.append((first_row[fed] + EAT, done, np.ones(len(done))))
         rows, targets, probabilities = map(np.concatenate, zip(*entries, strict=True))
         return Transitions.from_entries(self.n_states, len(ACTIONS), rows, targets, probabilities)
 
